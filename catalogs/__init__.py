@@ -1,0 +1,1 @@
+"""Certified designs, as the text files beside this one."""

@@ -1,0 +1,77 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import designkit as dk
+
+Command = Callable[..., Any]
+
+_CLAIM_NAMES = {
+    "cff": "CoverFree",
+    "ruff": "RUFF",
+    "robust-cff": "RobustCoverFree",
+    "resolvable": "Resolvable",
+    "separable": "Separable",
+}
+KIND = click.Choice(list(_CLAIM_NAMES), case_sensitive=False)
+
+_CLAIM_OPTIONS = {
+    "t": ("-t", int, "Columns that may try to cover: the most positives."),
+    "r": ("-r", int, "cff, robust-cff: columns that must share a row.  [default: 1]"),
+    "margin": ("--margin", int, "cff: rows that stay uncovered; 2E+1 corrects E wrong tests."),
+    "alpha": ("--alpha", str, "ruff, robust-cff, resolvable: robustness, as 0.25 or 1/4."),
+    "weight": ("--weight", int, "ruff: the weight of every column."),
+    "components": ("-l", int, "resolvable: the number of hidden sets."),
+    "sparsity": ("-k", int, "resolvable: the most items in a set."),
+    "distance": ("--distance", int, "resolvable: rows in which counts differ.  [default: 1]"),
+}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+force_option = click.option("--force", is_flag=True, help="Replace an existing output file.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Random seed."
+)
+
+
+def time_limit_option(default: float | None = 60) -> Callable[[Command], Command]:
+    return click.option(
+        "--time-limit",
+        type=click.FloatRange(min=0),
+        default=default,
+        show_default=True,
+        metavar="SECONDS",
+        help="Stop after this long and report what is known.",
+    )
+
+
+def claim_options(command: Command) -> Command:
+    """Add the KIND argument and its options, and pass the command one ``claim``."""
+
+    @functools.wraps(command)
+    def with_claim(kind: str, **arguments: Any) -> Any:
+        values = {name: arguments.pop(name) for name in _CLAIM_OPTIONS}
+        given = {name: value for name, value in values.items() if value is not None}
+        return command(claim=_claim(kind, given), **arguments)
+
+    for name, (flag, value_type, text) in reversed(_CLAIM_OPTIONS.items()):
+        click.option(flag, name, type=value_type, help=text)(with_claim)
+    return click.argument("kind", type=KIND)(with_claim)
+
+
+def _claim(kind: str, given: dict[str, Any]) -> dk.Claim:
+    from msgspec.structs import fields
+
+    claim_type = getattr(dk, _CLAIM_NAMES[kind])
+    required = {field.name: field.required for field in fields(claim_type)}
+    for name, (flag, *_) in _CLAIM_OPTIONS.items():
+        if name in given and name not in required:
+            raise click.UsageError(f"{kind} does not take {flag}")
+        if name not in given and required.get(name):
+            raise click.UsageError(f"{kind} needs {flag}")
+    return claim_type(**given)

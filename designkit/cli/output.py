@@ -1,0 +1,60 @@
+"""Results go to standard output, and progress to standard error."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+_EXIT_STATUS = {
+    **dict.fromkeys(["holds", "unique", "confident"], 0),
+    **dict.fromkeys(["fails", "ambiguous", "inconsistent"], 1),
+    **dict.fromkeys(["undecided", "unproved", "uncertain"], 3),
+}
+_QUIET_SECONDS = 2
+
+
+def report(result: object, text: str, as_json: bool, status: str = "holds") -> int:
+    """Print ``result`` as JSON, or ``text``. A command returns what this does: its exit status."""
+    from verifiers.documents import to_json
+
+    click.echo(to_json(result).decode() if as_json else text)
+    return _EXIT_STATUS[status]
+
+
+def named(labels: Sequence[str], positions: Iterable[int]) -> list[str]:
+    """Commands name rows and columns by their labels."""
+    return [labels[position] for position in positions]
+
+
+def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> str:
+    """Aligned columns. Labels such as 007 stay as they are."""
+    from tabulate import tabulate
+
+    style = "simple" if headers else "plain"
+    return tabulate(list(rows), headers, tablefmt=style, disable_numparse=True)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a ``progress(done, total)`` callback, which draws a bar once the job proves long."""
+    start = time.monotonic()
+    bar: Any = None
+
+    def progress(done: int, total: int) -> None:
+        nonlocal bar
+        if time.monotonic() - start < _QUIET_SECONDS:
+            return
+        if bar is None:
+            from tqdm import tqdm
+
+            made = tqdm(desc=description, total=total, initial=done, leave=False, mininterval=1)
+            bar = stack.enter_context(made)
+        bar.total = total
+        bar.update(done - bar.n)
+
+    with ExitStack() as stack:
+        yield progress

@@ -1,0 +1,13 @@
+from . import experiments as experiments
+from . import papers as papers
+from .decoding import Decoding as Decoding
+from .decoding import decode as decode
+from .decoding import decode_many as decode_many
+from .decoding import estimate_success as estimate_success
+from .learning import learn_supports as learn_supports
+from .learning import learn_vectors as learn_vectors
+from .models import MLC as MLC
+from .models import MLR as MLR
+from .oracles import Oracle as Oracle
+from .simulation import simulate as simulate
+from .tensors import jennrich as jennrich

@@ -1,0 +1,1 @@
+"""The commands of ``recover``, which the root command loads by name."""

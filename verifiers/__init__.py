@@ -1,0 +1,1 @@
+"""The trusted base: claims, the engines that decide them, and certificates."""

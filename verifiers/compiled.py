@@ -1,0 +1,70 @@
+"""How hot loops are compiled, and the machine instructions that numba does not expose."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import event, types
+from numba.extending import intrinsic
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, release the GIL, and cache on disk wherever that is writable.
+
+    numba notices only changes to a kernel's own file: after editing a kernel that kernels in other
+    files call, delete their ``__pycache__``.
+    """
+    try:
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:  # numba found no writable cache
+        return numba.njit(function, nogil=True, error_model="numpy")
+
+
+class _CompileNotice(event.Listener):
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("designkit").info("Compiling for this machine; later runs skip this.")
+
+    def on_end(self, ended: Any) -> None:
+        """Only the start is announced."""
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+@intrinsic
+def popcount(typing: Any, word: Any) -> Any:
+    """The number of set bits in a uint64, as an int64. For kernels only."""
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The position of the lowest set bit in a uint64, or 64. For kernels only."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.uint64), emit
+
+
+@intrinsic
+def raised(typing: Any, flag: Any) -> Any:
+    """Whether another thread set a ``stop_flag()``. A plain read would be hoisted out of loops."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        byte = builder.load_atomic(array.data, "monotonic", 1)
+        return builder.icmp_unsigned("!=", byte, byte.type(0))
+
+    return types.boolean(flag), emit
+
+
+def stop_flag() -> np.ndarray:
+    """A flag that kernels poll with ``raised(flag)`` and that ``flag.fill(1)`` sets."""
+    return np.zeros(1, np.uint8)
