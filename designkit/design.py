@@ -1,7 +1,9 @@
 """The design: an immutable, labelled binary matrix that knows where it came from."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from copy import copy as shallow_copy
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from designkit.formats import interchange
 from verifiers.claims import Claim
 from verifiers.errors import InputError
 from verifiers.matrix import Matrix, as_binary, digest
@@ -38,16 +41,40 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     symmetries: tuple[tuple[int, ...], ...] = ()
 
 
+class Reading(Struct, frozen=True, kw_only=True):
+    """How a file was read. ``shape`` is that of the design, after any transposing."""
+
+    source: str
+    layout: str
+    shape: tuple[int, int]
+    transposed: bool = False
+    row_labels: bool = False
+    column_labels: bool = False
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        labelled = {"pools": self.row_labels, "samples": self.column_labels}
+        names = " and ".join(axis for axis, has_labels in labelled.items() if has_labels)
+        facts = [
+            "{} pools x {} samples".format(*self.shape),
+            f"{self.layout} with {'samples' if self.transposed else 'pools'} as rows",
+            f"{names} labelled" if names else "numbered from 1",
+        ]
+        return f"Read {self.source}: {'; '.join([*facts, *self.notes])}."
+
+
 class Design:
     """A binary matrix whose rows are queries (pools) and whose columns are items (samples).
 
-    ``matrix`` is anything like a NumPy or SciPy matrix. Without labels, rows and columns are
+    ``matrix`` is anything like a NumPy or SciPy matrix, a pandas DataFrame, or a networkx graph
+    whose nodes have ``bipartite`` 0 (rows) or 1 (columns). Without labels, rows and columns are
     labelled "1", "2" and so on. ``canonical=True`` adopts, unchecked and uncopied, a matrix from
-    ``verifiers.matrix``.
+    ``verifiers.matrix``. ``reading`` says how a loaded design was read.
     """
 
     matrix: Matrix
     provenance: Provenance
+    reading: Reading | None = None
     _labels: tuple[tuple[str, ...] | None, tuple[str, ...] | None]
 
     def __init__(
@@ -59,7 +86,11 @@ class Design:
         *,
         canonical: bool = False,
     ) -> None:
-        matrix = matrix if canonical else as_binary(matrix)
+        if not canonical:
+            entries, own_rows, own_columns = _take_apart(matrix)
+            matrix = as_binary(entries)
+            row_labels = own_rows if row_labels is None else row_labels
+            column_labels = own_columns if column_labels is None else column_labels
         for array in (matrix.data, matrix.indices, matrix.indptr):
             array.flags.writeable = False
         labels = (
@@ -99,6 +130,11 @@ class Design:
     def with_provenance(self, provenance: Provenance) -> "Design":
         return Design(self.matrix, *self._labels, provenance, canonical=True)
 
+    def with_reading(self, reading: Reading) -> "Design":
+        design = shallow_copy(self)
+        vars(design).update(reading=reading)
+        return design
+
     def transpose(self) -> "Design":
         """Swap rows and columns. Claims do not survive this, so the provenance is dropped."""
         return Design(self.matrix.T, *reversed(self._labels))
@@ -110,6 +146,19 @@ class Design:
     def to_scipy(self) -> Matrix:
         """A sparse int64 copy."""
         return self.matrix.astype(np.int64)
+
+    def to_pandas(self) -> Any:
+        """A dense DataFrame, indexed by the labels."""
+        return interchange.to_frame(self.to_numpy(), self.row_labels, self.column_labels)
+
+    def to_networkx(self) -> Any:
+        """The incidence graph, on the nodes ``("pool", label)`` and ``("sample", label)``."""
+        return interchange.to_graph(self.matrix, self.row_labels, self.column_labels)
+
+    def _repr_html_(self) -> str:
+        from designkit.display import design_html
+
+        return design_html(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.to_numpy(), dtype)
@@ -130,8 +179,20 @@ class Design:
 
 
 def as_design(source: Any) -> Design:
-    """Take a design, or a NumPy or SciPy matrix in its place."""
+    """Take a design, or a matrix, DataFrame or incidence graph in its place."""
     return source if isinstance(source, Design) else Design(source)
+
+
+def _take_apart(source: Any) -> tuple[Any, Any, Any]:
+    """The entries of ``source``, and the row and column labels that it brings, if any."""
+    if isinstance(source, Design):
+        return source.matrix, *source._labels
+    # Whoever holds a DataFrame or a graph has imported its library, so we never have to.
+    if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+        return interchange.from_frame(source)
+    if isinstance(source, getattr(sys.modules.get("networkx"), "Graph", ())):
+        return interchange.from_graph(source)
+    return source, None, None
 
 
 def _numbers(count: int) -> tuple[str, ...]:

@@ -8,14 +8,85 @@ import click
 import designkit as dk
 from designkit.cli.options import Command
 
+# Keyed by the keyword of ``load`` or ``load_results`` that each option sets.
+_DESIGN_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "transpose": (
+        "--transpose/--no-transpose",
+        {"default": None, "help": "The design file has samples as rows, or is read as it is."},
+    ),
+    "labels": (
+        "--labels",
+        {
+            "type": click.Choice(["top", "left", "both", "none"]),
+            "help": "Where the design file has labels.",
+        },
+    ),
+    "layout": (
+        "--layout",
+        {"type": click.Choice(["matrix", "list"]), "help": "What the design file holds."},
+    ),
+    "sheet": ("--design-sheet", {"metavar": "NAME", "help": "The sheet with the design."}),
+    "variable": ("--variable", {"metavar": "NAME", "help": "The matrix in a .mat or .npz file."}),
+}
+_RESULTS_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "ct": (
+        "--ct",
+        {"type": float, "metavar": "CUTOFF", "help": "Results are Ct values, positive below this."},
+    ),
+    "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet with the results."}),
+    "pool_column": (
+        "--pool-column",
+        {"metavar": "COLUMN", "help": "Heading or number of the column of pools, or 'none'."},
+    ),
+    "result_column": (
+        "--result-column",
+        {"metavar": "COLUMN", "multiple": True, "help": "The column of results; may be repeated."},
+    ),
+    "where": (
+        "--where",
+        {"metavar": "COLUMN=VALUE", "multiple": True, "help": "Read only these lines of results."},
+    ),
+    "negative": ("--negative", {"metavar": "TEXT", "help": "One more way to write a negative."}),
+    "partial": ("--partial", {"is_flag": True, "help": "Pools without a line were not tested."}),
+}
+
 
 def design_argument(command: Command) -> Command:
     """Add the DESIGN argument and its reading options, and pass the command a loaded ``design``."""
 
-    @click.argument("design", type=click.Path())
-    @click.option("--transpose", is_flag=True, help="The file has items as rows.")
     @functools.wraps(command)
-    def with_design(design: str, transpose: bool, **arguments: Any) -> Any:
-        return command(design=dk.load(design, transpose=transpose), **arguments)
+    def with_design(design: str, **arguments: Any) -> Any:
+        loaded = dk.load(design, **_take("design", _DESIGN_OPTIONS, arguments))
+        if not hasattr(command, "reads_results"):
+            click.echo(loaded.reading, err=True)
+        return command(design=loaded, **arguments)
 
-    return with_design
+    return _declare("design", _DESIGN_OPTIONS, with_design)
+
+
+def results_argument(command: Command) -> Command:
+    """Add RESULTS and its options, and pass ``results``. It goes below ``@design_argument``."""
+
+    @functools.wraps(command)
+    def with_results(design: Any, results: str, **arguments: Any) -> Any:
+        options = _take("results", _RESULTS_OPTIONS, arguments)
+        if not all("=" in condition for condition in options["where"]):
+            raise click.UsageError("--where takes COLUMN=VALUE, as in Target=N1")
+        options["where"] = dict(condition.split("=", 1) for condition in options["where"])
+        loaded = dk.load_results(results, design, **options)
+        click.echo(f"{design.reading}\n{loaded.reading}", err=True)
+        return command(design=design, results=loaded, **arguments)
+
+    # The design is reported only once both files are read, so that an error stands alone.
+    vars(with_results)["reads_results"] = True
+    return _declare("results", _RESULTS_OPTIONS, with_results)
+
+
+def _declare(argument: str, options: dict[str, Any], command: Command) -> Command:
+    for keyword, (flag, settings) in reversed(options.items()):
+        click.option(flag, f"{argument}_{keyword}", **settings)(command)
+    return click.argument(argument, type=click.Path())(command)
+
+
+def _take(argument: str, options: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    return {keyword: arguments.pop(f"{argument}_{keyword}") for keyword in options}

@@ -1,0 +1,159 @@
+"""JSON: our own design file, other people's lists, and the note that labels a bare matrix."""
+
+import json
+import re
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, TypeVar
+
+import numpy as np
+from msgspec import Meta, Struct
+from scipy import sparse
+
+from designkit.design import Design, Provenance
+from designkit.formats.found import Found, Hints
+from designkit.formats.grids import bit, read_grid
+from designkit.formats.limits import MAX_SIDE, check_shape
+from designkit.formats.lists import from_lists
+from designkit.formats.tables import Row, read_text
+from verifiers.documents import from_json, to_json
+from verifiers.errors import InputError
+
+DESIGN_FORMAT = "designkit-design"
+LABELS_FORMAT = "designkit-labels"
+VERSION = 1
+
+Position = Annotated[int, Meta(ge=0, le=MAX_SIDE)]
+
+
+class _Stamp(Struct):
+    format: Any = None
+    version: Any = None
+
+
+class _Labels(Struct, kw_only=True, omit_defaults=True):
+    format: str
+    version: int
+    shape: tuple[int, int]
+    row_labels: list[str] | None = None
+    column_labels: list[str] | None = None
+
+
+class _DesignFile(_Labels, kw_only=True, omit_defaults=True):
+    provenance: Provenance = Provenance()
+    rows_by_column: list[list[Position]]
+
+
+Stored = TypeVar("Stored", bound=_Labels)
+
+
+def _describe(design: Design, name: str) -> dict[str, Any]:
+    return {
+        "format": name,
+        "version": VERSION,
+        "shape": design.shape,
+        "row_labels": list(design.row_labels) if design.has_row_labels else None,
+        "column_labels": list(design.column_labels) if design.has_column_labels else None,
+    }
+
+
+def _decode(text: str, name: str, schema: type[Stored]) -> Stored:
+    stamp = from_json(text, _Stamp, "the JSON")
+    if stamp.format != name:
+        raise InputError(f"this is a {str(stamp.format)[:40]} file, not a design")
+    if stamp.version != VERSION:
+        raise InputError(
+            f"it has format version {str(stamp.version)[:20]}, and this designkit reads only "
+            f"version {VERSION}; a newer designkit may open it"
+        )
+    return from_json(text, schema, "the JSON")
+
+
+def write_json(design: Design, stream: BinaryIO) -> None:
+    rows, starts = design.matrix.indices.tolist(), design.matrix.indptr.tolist()
+    stored = _DesignFile(
+        **_describe(design, DESIGN_FORMAT),
+        provenance=design.provenance,
+        rows_by_column=[rows[start:stop] for start, stop in zip(starts, starts[1:], strict=False)],
+    )
+    stream.write(to_json(stored) + b"\n")
+
+
+def read_json(path: Path, hints: Hints) -> Found:
+    text = read_text(path)
+    if text.lstrip().startswith("{") and from_json(text, _Stamp, "the JSON").format:
+        return _read_design_file(text)
+    content = parse_json(text)
+    heading = ""
+    if isinstance(content, dict) and len(content) == 1 and _holds_lists(*content.values()):
+        [(heading, content)] = content.items()
+    if not _holds_lists(content):
+        raise InputError("the JSON must be a list of lists, or give a list for each name")
+    heads = list(content) if isinstance(content, dict) else None
+    lines = [list(map(scalar, line)) for line in (content.values() if heads else content)]
+    cells = list(chain.from_iterable(lines))
+    mostly_bits = 2 * sum(bit(cell) is not None for cell in cells[:1000]) > len(cells[:1000])
+    repeats = any(len(set(line)) < len(line) for line in lines[:100])
+    is_matrix = mostly_bits and (repeats or len(set(map(len, lines))) == 1)
+    if hints.layout == "list" or (hints.layout is None and not is_matrix):
+        return Found(from_lists(heads, lines), "lists", heading)
+    rows = [Row(place, line or [""]) for place, line in enumerate(lines, 1)]
+    matrix = read_grid(rows[:1], rows[1:], Hints(labels="none")).design.matrix
+    return Found(Design(matrix, heads, canonical=True), heading=heading)
+
+
+def parse_json(text: str) -> Any:
+    """Other people's JSON. A repeated key would silently lose a pool, so it is refused."""
+    try:
+        return json.loads(text, object_pairs_hook=_distinct_keys)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the JSON is not valid: {error}") from None
+
+
+def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(content := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return content
+
+
+def scalar(value: object) -> str:
+    """A JSON value as the cell of a table."""
+    if isinstance(value, list | dict):
+        raise InputError("the JSON is nested more deeply than a table")
+    whole = isinstance(value, float) and value.is_integer()
+    return "" if value is None else f"{value:.0f}" if whole else str(value)
+
+
+def _holds_lists(content: Any) -> bool:
+    lines = list(content.values()) if isinstance(content, dict) else content
+    return isinstance(lines, list) and bool(lines) and all(type(line) is list for line in lines)
+
+
+def _read_design_file(text: str) -> Found:
+    stored = _decode(text, DESIGN_FORMAT, _DesignFile)
+    columns = stored.rows_by_column
+    rows = np.fromiter(chain.from_iterable(columns), np.int32)
+    check_shape(stored.shape, len(rows))
+    if len(columns) != stored.shape[1] or rows.max(initial=0) >= stored.shape[0]:
+        raise InputError(f"rows_by_column does not fit the shape {stored.shape}")
+    arrays = (np.ones(len(rows), np.int32), rows, np.cumsum([0, *map(len, columns)]))
+    matrix = sparse.csc_array(arrays, shape=stored.shape)
+    design = Design(matrix, stored.row_labels, stored.column_labels, stored.provenance)
+    return Found(design, "design file", pools_as_rows=True)
+
+
+def labels_note(design: Design) -> str:
+    """One line of ASCII that formats without labels carry as a comment or an extra variable."""
+    facts = _describe(design, LABELS_FORMAT)
+    return json.dumps({key: value for key, value in facts.items() if value is not None})
+
+
+def with_note(found: Found, text: str) -> Found:
+    """Apply the note in ``text``, if there is one and the matrix still has the shape it gives."""
+    if not (line := re.search(rf'\{{"format": "{LABELS_FORMAT}".*', text)):
+        return found
+    note = _decode(line[0], LABELS_FORMAT, _Labels)
+    if note.shape != found.design.shape:
+        return found._replace(notes=(*found.notes, "stored labels ignored: the shape has changed"))
+    design = Design(found.design.matrix, note.row_labels, note.column_labels, canonical=True)
+    return found._replace(design=design, pools_as_rows=True)
