@@ -176,6 +176,6 @@ def find_result_column(table: Table, pools: int | None, ct: float | None) -> int
     candidates = exact or headed or readable or used
     if len(candidates) != 1:
         raise InputError(
-            f"choose the results with --result-column, once for each replicate, from {table.names()}"
+            f"give --result-column, once for each replicate, from {table.names()}"
         )
     return candidates[0]

@@ -27,7 +27,7 @@ def _read_sheet(path: Path, sheet: str | None, option: str) -> list[list[str]]:
     if zipfile.is_zipfile(path):
         check_archive(path)
         _check_extents(path)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()), load_merged_cells=False)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
     sheets = {
         about.name: book.get_sheet_by_name(about.name)
         for about in book.sheets_metadata

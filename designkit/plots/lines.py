@@ -1,0 +1,107 @@
+"""Line charts: success or error against effort, and design sizes against bounds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+import designkit as dk
+from designkit.plots.figures import BLUE, GREEN, INK, ORANGE, PURPLE, RED, SKY, Picture, literal
+from verifiers.claims import Claim
+from verifiers.errors import InputError
+
+
+class Series(NamedTuple):
+    """The points of one line, and the ends of an interval round each, if there is one."""
+
+    x: Sequence[float]
+    y: Sequence[float]
+    low: Sequence[float] | None = None
+    high: Sequence[float] | None = None
+
+
+def curves(
+    series: Mapping[str, Sequence[Any]],
+    *,
+    xlabel: str = "queries",
+    ylabel: str = "success rate",
+    title: str = "",
+    reference: float | None = None,
+    reference_label: str = "",
+    log_x: bool = False,
+    log_y: bool = False,
+) -> Picture:
+    """Draw named lines, each ``(x, y)`` or ``(x, y, low, high)``, and a level ``reference``."""
+    if not series:
+        raise InputError("there are no series to draw")
+    figure = Picture()
+    axes = figure.subplots(subplot_kw={"xlabel": literal(xlabel), "ylabel": literal(ylabel)})
+    styles = zip(cycle([BLUE, RED, GREEN, ORANGE, PURPLE, SKY]), cycle("osD^v"))
+    for (name, points), (colour, marker) in zip(series.items(), styles, strict=False):
+        x, y, *interval = _columns(name, points)
+        marker = marker if len(x) <= 25 else ""
+        axes.plot(x, y, color=colour, marker=marker, markersize=4, label=literal(name))
+        if interval:
+            axes.fill_between(x, *interval, color=colour, alpha=0.18, linewidth=0)
+    if reference is not None:
+        axes.axhline(reference, color=INK, ls="--", lw=1, label=literal(reference_label))
+    axes.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
+    if "success" in ylabel and not log_y and axes.dataLim.y1 <= 1:
+        axes.set_ylim(-0.03, 1.03)
+    if not log_x and all(value % 1 == 0 for points in series.values() for value in points[0]):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.set_title(literal(title), loc="left")
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    return figure
+
+
+def _columns(name: str, points: Sequence[Any]) -> np.ndarray:
+    given = [values for values in points if values is not None]
+    if len(given) not in (2, 4) or len(set(map(len, given))) > 1:
+        raise InputError(f"the series {name!r} must be (x, y) or (x, y, low, high), equally long")
+    columns = np.array(given, float)
+    return columns[:, np.argsort(columns[0], kind="stable")]
+
+
+def sizes(
+    claim: Claim, n: int | Iterable[int] = 10_000, others: Mapping[str, Sequence[Any]] | None = None
+) -> Picture:
+    """Draw the rows of the planner's designs against the best lower bound that we can prove.
+
+    ``n`` lists the numbers of columns, or is the largest. ``others`` adds lines, as in ``curves``.
+    """
+    return draw_sizes(claim, {**size_series(claim, n), **(others or {})})
+
+
+def size_series(claim: Claim, n: int | Iterable[int]) -> dict[str, Series]:
+    """The numbers that ``sizes`` draws."""
+    from designkit.bounds import fewest_rows
+
+    if not isinstance(n, Iterable):
+        n = np.geomspace(min(10, n), n, 40).round().astype(int).tolist()
+    planned = {}
+    for columns in sorted(set(n)):
+        try:
+            planned[columns] = dk.plan(claim, n=columns).rows
+        except (dk.Impossible, dk.NoKnownRecipe):
+            continue
+    if not planned:
+        raise InputError(f"no design is known for {claim} at these sizes")
+    bounds = [fewest_rows(claim, columns).rows for columns in planned]
+    return {
+        "designkit": Series(list(planned), list(planned.values())),
+        "proved lower bound": Series(list(planned), bounds),
+    }
+
+
+def draw_sizes(claim: Claim, series: Mapping[str, Sequence[Any]]) -> Picture:
+    figure = curves(
+        series, xlabel="samples (columns)", ylabel="pools (rows)", title=str(claim), log_x=True
+    )
+    figure.axes[0].set_ylim(bottom=0)
+    return figure
