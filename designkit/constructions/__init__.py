@@ -1,0 +1,1 @@
+"""Ways to make a design. Each module registers its own with ``recipe.construction``."""

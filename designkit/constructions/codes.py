@@ -1,0 +1,157 @@
+"""Linear codes, and how their words become columns.
+
+Each position of the code gets its own group of rows, and each symbol a column of an inner design.
+If two words agree in at most a positions, r words and t others have no symbol in common in all but
+r * t * a positions, and there the inner design separates them.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from designkit.constructions.matrices import from_table
+from designkit.constructions.recipe import Job, Recipe
+from designkit.fields import Field, finite_field
+from verifiers.matrix import Matrix, column_weights, from_rows
+
+_CHUNK = 2**16
+# Dropping symbols means listing every word first, which must stay in proportion to the job.
+_MOST_WORDS_PER_COLUMN, _FEW_WORDS = 12, 2**20
+
+
+class Code(NamedTuple):
+    """``generator()`` is dimension x length. ``balanced``: its first row has no zero."""
+
+    name: str
+    q: int
+    dimension: int
+    length: int
+    generator: Callable[[], np.ndarray]
+    balanced: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.q**self.dimension
+
+    def can_drop_symbols(self, columns: int) -> bool:
+        return columns < self.size <= max(_FEW_WORDS, _MOST_WORDS_PER_COLUMN * columns)
+
+    def words_left(self, alphabets: Sequence[int]) -> int:
+        """The words that are sure to remain if each position keeps only its commonest symbols."""
+        words = self.size
+        for alphabet in alphabets:
+            words = -(-words * alphabet // self.q)
+        return words
+
+    def most_on_one_symbol(self, columns: int) -> int:
+        """Among the first ``columns`` words."""
+        return -(-columns // self.q) if self.balanced else min(columns, self.size // self.q)
+
+
+def integer_root(number: int, degree: int) -> int:
+    """The least integer whose power reaches ``number``."""
+    root = max(1, math.floor(number ** (1 / degree)) - 1)
+    while root**degree < number:
+        root += 1
+    return root
+
+
+def concatenated(code: Code, inners: Sequence[Recipe], text: str, only: int = 0) -> Recipe:
+    """Position i uses ``inners[i]``, and keeps only as many symbols as that has columns.
+
+    Taking ``only`` the first words, with every symbol kept, makes the pools smaller.
+    """
+    alphabets = [min(inner.columns, code.q) for inner in inners]
+    columns = min(only or code.size, code.words_left(alphabets))
+    sharing = code.most_on_one_symbol(only or code.size)
+
+    def build(job: Job) -> Matrix:
+        distinct = dict(zip(map(id, inners), zip(inners, alphabets, strict=True), strict=True))
+        built = {key: inner.matrix(job, size) for key, (inner, size) in distinct.items()}
+        return substitute(words(code, alphabets, job.columns), [built[id(i)] for i in inners])
+
+    return Recipe(
+        text=text,
+        rows=sum(inner.rows for inner in inners),
+        columns=columns,
+        weight=sum(inner.weight for inner in inners),
+        pool_size=sharing * max(inner.pool_size for inner in inners),
+        regular=all(inner.regular for inner in inners),
+        build=build,
+    )
+
+
+def words(code: Code, alphabets: Sequence[int], count: int) -> np.ndarray:
+    """``count`` words as a length x count array, with position i below ``alphabets[i]``."""
+    field, generator = finite_field(code.q), code.generator()
+    table = np.empty((code.length, count), np.min_scalar_type(code.q))
+    if min(alphabets) == code.q:
+        for position, coefficients in enumerate(generator.T):
+            table[position] = symbols(field, coefficients, count)
+        return table
+    kept, names = _commonest_symbols(field, generator, alphabets)
+    kept = kept[:count]
+    for position, coefficients in enumerate(generator.T):
+        table[position] = symbols(field, coefficients, kept[-1] + 1, names[position]).take(kept)
+    return table
+
+
+def symbols(
+    field: Field, coefficients: np.ndarray, count: int, names: np.ndarray | None = None
+) -> np.ndarray:
+    """One position of the first ``count`` words. Symbol s is given as ``names[s]``."""
+    half = len(coefficients) // 2
+    low = _span(field, coefficients[:half], count)
+    high = _span(field, coefficients[half:], -(-count // len(low)))
+    # There are few distinct shifts of `low`, so most of the work is copying them.
+    shifts, which = np.unique(high, return_inverse=True)
+    shifted = field.add(shifts[:, None], low)
+    shifted = shifted if names is None else names[shifted]
+    return shifted.astype(np.min_scalar_type(field.order))[which].reshape(-1)[:count]
+
+
+def _span(field: Field, coefficients: np.ndarray, count: int) -> np.ndarray:
+    values = np.zeros(1, np.int64)
+    for coefficient in coefficients:
+        digits = field.elements[: -(-count // len(values))]
+        values = field.add(field.multiply(digits, coefficient)[:, None], values).reshape(-1)
+    return values[:count]
+
+
+def _commonest_symbols(
+    field: Field, generator: np.ndarray, alphabets: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The words that survive, and for each position the rank of each symbol."""
+    size = field.order ** len(generator)
+    kept = np.arange(size)
+    ranks = np.tile(field.elements, (len(alphabets), 1))
+    for position, alphabet in enumerate(alphabets):
+        if alphabet < field.order:
+            found = symbols(field, generator[:, position], size).take(kept)
+            order = np.argsort(-np.bincount(found, minlength=field.order), kind="stable")
+            ranks[position, order] = field.elements
+            kept = kept[(ranks[position] < alphabet).take(found)]
+    return kept, ranks
+
+
+def substitute(table: np.ndarray, inners: Sequence[Matrix]) -> Matrix:
+    """Replace the symbol s in position i by column s of ``inners[i]``."""
+    length, count = table.shape
+    weights = [column_weights(inner) for inner in inners]
+    heaviest = max(int(weight.max()) for weight in weights)
+    tops = np.cumsum([0] + [inner.shape[0] for inner in inners])
+    firsts = np.cumsum([0] + [inner.shape[1] for inner in inners])[:-1]
+    filled = np.arange(heaviest) < np.concatenate(weights)[:, None]
+    lookup = np.full(filled.shape, -1, np.int32)
+    lookup[filled] = np.concatenate([i.indices + top for i, top in zip(inners, tops, strict=False)])
+    rows = np.empty((count, length, heaviest), np.int32)
+    step = max(1, _CHUNK // length)
+    for start in range(0, count, step):
+        chunk = np.add(table[:, start : start + step].T, firsts, order="C")
+        lookup.take(chunk, axis=0, out=rows[start : start + step], mode="clip")
+    if filled.all():
+        return from_table(rows.reshape(count, -1), int(tops[-1]))
+    totals = sum(weight[position] for weight, position in zip(weights, table, strict=True))
+    return from_rows(rows[rows >= 0], np.append(0, np.cumsum(totals)), int(tops[-1]))

@@ -1,0 +1,159 @@
+"""Derivations that fit a recipe to a need: deleting rows, adding columns, lightening columns.
+
+All but the first step of ``fitted`` rest on r = 1, where a column's margin depends only on its own
+ones being uncovered. A column may then lose as many ones as it has margin to spare.
+"""
+
+import math
+from bisect import bisect_left
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from designkit.constructions.matrices import canonical, from_table
+from designkit.constructions.recipe import Job, Need, Planner, Recipe
+from designkit.constructions.subsets import alone
+from verifiers.conditions import Cover
+from verifiers.matrix import Matrix, column_weights
+
+# Shortening builds the whole parent, and passes over its ones for every row that it deletes.
+_MOST_SHORTENING_STEPS = 3 * 10**7
+
+
+def fitted(recipe: Recipe, need: Need, planner: Planner) -> Recipe | None:
+    """The best that ``recipe`` can do for the need, if anything."""
+    if isinstance(need.goal, Cover) and need.goal.r == 1:
+        if recipe.columns < need.columns:
+            return _widened(recipe, need, planner)
+        recipe = _without_rows(recipe, _most_deletions(recipe, need.columns), need)
+    elif recipe.spare:
+        recipe = _punctured(recipe)
+    return recipe if recipe.columns >= need.columns and recipe.within_limits(need) else None
+
+
+def _punctured(recipe: Recipe) -> Recipe:
+    rows = recipe.rows - recipe.spare
+    return recipe.then(
+        f"{recipe.spare} spare rows deleted",
+        rows=rows,
+        spare=0,
+        regular=False,
+        build=lambda job: canonical(recipe.matrix(job)[:rows]),
+    )
+
+
+def _widened(recipe: Recipe, need: Need, planner: Planner) -> Recipe | None:
+    """Put a second design beside this one, on rows of its own."""
+    goal, missing = need.goal, need.columns - recipe.columns
+    if missing > min(recipe.columns, recipe.rows) or recipe.columns <= goal.t:
+        return None
+    first = _without_rows(recipe, recipe.spare, need)
+    second = alone(missing, goal.margin)
+    if need.regular:
+        second = alone(missing, first.weight)
+    elif missing > math.comb(goal.t + 2, 2):
+        second = planner.best(need.part(goal, missing)) or second
+
+    def build(job: Job) -> Matrix:
+        blocks = [first.matrix(job, first.columns), second.matrix(job, missing)]
+        return canonical(sparse.block_diag(blocks, format="csc"))
+
+    wider = first.then(
+        f"{missing} more columns on rows of their own",
+        rows=first.rows + second.rows,
+        columns=need.columns,
+        weight=max(first.weight, second.weight),
+        pool_size=max(first.pool_size, second.pool_size),
+        regular=need.regular and first.regular,
+        parts=(*first.parts, second),
+        build=build,
+    )
+    return wider if wider.within_limits(need) else None
+
+
+def columns_left(recipe: Recipe, deleted: int) -> int:
+    """The columns that are sure to survive a good choice of ``deleted`` rows."""
+    if recipe.spare:
+        ways = _ways_to_survive(recipe.rows, deleted, recipe.weight, recipe.spare)
+        return -(-recipe.columns * ways // math.comb(recipe.rows, deleted))
+    columns = recipe.columns
+    for rows in range(recipe.rows, recipe.rows - deleted, -1):
+        columns -= columns * recipe.weight // rows
+    return columns
+
+
+def _ways_to_survive(rows: int, deleted: int, weight: int, spare: int) -> int:
+    hits = range(min(spare, deleted, weight) + 1)
+    return sum(math.comb(weight, hit) * math.comb(rows - weight, deleted - hit) for hit in hits)
+
+
+def _most_deletions(recipe: Recipe, columns: int) -> int:
+    affordable = _MOST_SHORTENING_STEPS // (recipe.columns * recipe.weight)
+    most = min(recipe.rows - recipe.weight + recipe.spare, affordable)
+    if recipe.columns == columns or most <= recipe.spare:
+        return recipe.spare
+    if columns_left(recipe, recipe.spare + 1) < columns:
+        return recipe.spare
+    return bisect_left(range(1, most + 1), True, key=lambda d: columns_left(recipe, d) < columns)
+
+
+def _without_rows(recipe: Recipe, deleted: int, need: Need) -> Recipe:
+    """Delete rows, and then even out the columns if the need calls for it."""
+    lightest = recipe.weight - recipe.spare
+    shorter = shortened(recipe, deleted)
+    if recipe.regular and recipe.spare and (need.regular or recipe.weight > need.max_weight):
+        return shorter.then(
+            f"columns cut to weight {lightest}",
+            weight=lightest,
+            regular=True,
+            build=lambda job: cut_to_weight(shorter.matrix(job), lightest),
+        )
+    return shorter
+
+
+def shortened(recipe: Recipe, deleted: int) -> Recipe:
+    """Delete rows, and the columns that lose more ones than they can spare."""
+    if not deleted:
+        return recipe
+    return recipe.then(
+        f"{deleted} row{'s' * (deleted > 1)} deleted",
+        rows=recipe.rows - deleted,
+        columns=columns_left(recipe, deleted),
+        regular=recipe.regular and not recipe.spare,
+        spare=0,
+        build=partial(_delete_rows, recipe, deleted),
+    )
+
+
+def _delete_rows(recipe: Recipe, deleted: int, job: Job) -> Matrix:
+    """Each row chosen keeps the most columns in expectation, were the rest chosen at random."""
+    if deleted <= recipe.spare:
+        return canonical(recipe.matrix(job)[: recipe.rows - deleted])
+    matrix = recipe.matrix(job, recipe.columns)
+    by_row = matrix.tocsr()
+    kept, lost = np.ones(recipe.rows, bool), np.zeros(recipe.columns, np.int64)
+    for done in range(1, deleted + 1):
+        chance = _survival_chances(recipe, done, deleted - done)
+        harm = by_row @ (chance[lost] - chance[lost + 1])
+        row = np.flatnonzero(kept)[harm[kept].argmin()]
+        kept[row] = False
+        lost[by_row.indices[by_row.indptr[row] : by_row.indptr[row + 1]]] += 1
+    return canonical(matrix[:, np.flatnonzero(lost <= recipe.spare)][np.flatnonzero(kept)])
+
+
+def _survival_chances(recipe: Recipe, done: int, to_do: int) -> np.ndarray:
+    """By the number of ones that a column has lost so far."""
+    chance, rows = np.zeros(recipe.weight + 2), recipe.rows - done
+    for lost in range(recipe.spare + 1):
+        ways = _ways_to_survive(rows, to_do, min(rows, recipe.weight - lost), recipe.spare - lost)
+        chance[lost] = ways / math.comb(rows, to_do)
+    return chance
+
+
+def cut_to_weight(matrix: Matrix, weight: int) -> Matrix:
+    """Keep ``weight`` ones of each column, starting at different places to even out the pools."""
+    weights = column_weights(matrix)[:, None]
+    places = (np.arange(matrix.shape[1])[:, None] + np.arange(weight)) % weights
+    table = matrix.indices[matrix.indptr[:-1, None] + np.sort(places, axis=1)]
+    return from_table(table, matrix.shape[0])

@@ -1,0 +1,146 @@
+"""What a construction is: a function from a need to recipes, which know their size unbuilt."""
+
+import importlib
+import math
+import pkgutil
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from designkit import constructions
+from designkit.constructions.matrices import first_columns
+from designkit.design import Basis
+from verifiers.deadline import Deadline, Progress
+from verifiers.matrix import Matrix
+
+MAX_ONES = 5 * 10**8
+"""The largest design that is built takes 2.5 GB."""
+
+
+class Need(NamedTuple):
+    """At least ``columns`` columns that satisfy ``goal``, a claim or an integer condition.
+
+    ``regular`` asks that all columns have one weight, and ``method`` for one construction.
+    """
+
+    goal: Any
+    columns: int
+    max_pool_size: float = math.inf
+    max_weight: float = math.inf
+    regular: bool = False
+    method: str | None = None
+
+    def part(self, goal: Any, columns: int) -> "Need":
+        """The need for an ingredient: the same limits, by any method."""
+        return Need(goal, columns, self.max_pool_size, self.max_weight, self.regular)
+
+
+class Job(NamedTuple):
+    """What a recipe is told when it is built."""
+
+    columns: int
+    seed: int = 0
+    deadline: Deadline = Deadline()
+    progress: Progress | None = None
+
+
+class Recipe(Struct, frozen=True, kw_only=True):
+    """A design that is not built yet.
+
+    ``weight`` and ``pool_size`` are the most ones in a column and in a row. ``regular`` says
+    that every column has that weight. ``spare`` is the margin beyond what was needed. ``build``
+    returns at least the job's columns.
+    """
+
+    text: str
+    rows: int
+    columns: int
+    weight: int
+    pool_size: int
+    build: Callable[[Job], Matrix]
+    regular: bool = False
+    spare: int = 0
+    parts: tuple["Recipe", ...] = ()
+    method: str = ""
+    source: str = ""
+    basis: Basis = Basis.THEOREM
+    failure_probability: float | None = None
+    symmetries: Callable[[], Iterable[Sequence[int]]] | None = None
+
+    def matrix(self, job: Job, columns: int | None = None) -> Matrix:
+        """Build exactly ``columns`` columns; by default, those of the job."""
+        columns = columns or job.columns
+        return first_columns(self.build(job._replace(columns=columns)), columns)
+
+    def then(self, step: str, **changes: Any) -> "Recipe":
+        """The recipe that follows this one with a further step."""
+        return replace(self, text=f"{self.text}; {step}", **{"symmetries": None} | changes)
+
+    def within_limits(self, need: Need) -> bool:
+        regular = self.regular or not need.regular
+        return regular and self.weight <= need.max_weight and self.pool_size <= need.max_pool_size
+
+
+class Planner(Protocol):
+    """What a construction may ask in order to get its ingredients."""
+
+    def offers(self, need: Need) -> list[Recipe]:
+        """The best recipe of each method, the best of all first."""
+
+    def best(self, need: Need) -> Recipe | None:
+        """The proved recipe with the fewest rows."""
+
+    def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """``function(*arguments)``, remembered until this plan is made."""
+
+
+Offers = Callable[[Need, Planner], Iterable[Recipe]]
+
+
+class Construction(NamedTuple):
+    method: str | None
+    serves: Any
+    source: str
+    offers: Offers
+
+
+_REGISTERED: list[Construction] = []
+
+
+def construction(method: str | None, serves: Any, source: str = "") -> Callable[[Offers], Offers]:
+    """Register a function that yields recipes for goals of the type ``serves``.
+
+    It may yield recipes with too many or too few columns: the planner fits them to the need.
+    One without a ``method`` only restates the need, and passes the user's method on.
+    """
+
+    def register(offers: Offers) -> Offers:
+        _REGISTERED.append(Construction(method, serves, source, offers))
+        return offers
+
+    return register
+
+
+@cache
+def registered() -> list[Construction]:
+    """Every construction in this package."""
+    for module in pkgutil.iter_modules(constructions.__path__):
+        importlib.import_module(f"{constructions.__name__}.{module.name}")
+    return sorted(_REGISTERED, key=lambda found: (found.method or "", found.offers.__name__))
+
+
+def nearby(stock: Iterable[Recipe], need: Need) -> list[Recipe]:
+    """Of many recipes of fixed size, the few that could be fitted best to the need."""
+    wide: list[Recipe] = []
+    narrow: list[Recipe] = []
+    for recipe in stock:
+        if recipe.pool_size <= need.max_pool_size and (
+            recipe.weight - recipe.spare <= need.max_weight and (recipe.regular or not need.regular)
+        ):
+            (wide if recipe.columns >= need.columns else narrow).append(recipe)
+    wide.sort(key=lambda recipe: recipe.rows - recipe.spare)
+    narrow.sort(key=lambda recipe: recipe.rows - recipe.spare - recipe.columns)
+    return wide[:8] + narrow[:3]

@@ -1,0 +1,120 @@
+"""How each kind of claim is met by designs for an integer condition."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from designkit.constructions.matrices import above, all_ones
+from designkit.constructions.recipe import Job, Need, Planner, Recipe, construction
+from verifiers.claims import RUFF, CoverFree, Resolvable, RobustCoverFree, Separable
+from verifiers.conditions import Cover, Distance
+from verifiers.matrix import Matrix
+
+_EXACT_STEPS, _MOST_STEPS = 12, 30
+_LARGEST_MARGIN = 10**6
+
+
+def _restated(need: Need, condition: Cover | Distance) -> Need:
+    goal = condition.capped(need.columns) if isinstance(condition, Cover) else condition
+    return need._replace(goal=goal)
+
+
+@construction(None, CoverFree | Separable | RobustCoverFree | Resolvable)
+def enough_margin(need: Need, planner: Planner) -> Iterator[Recipe]:
+    """A robust claim's margin grows with the rows: raise it until the best design keeps up."""
+    claim, rows = need.goal, 0
+    for step in range(_MOST_STEPS):
+        condition = claim.condition(rows)
+        offers = planner.offers(_restated(need, condition))
+        if not offers or _margin(condition) > _LARGEST_MARGIN:
+            return
+        enough = [o for o in offers if _margin(claim.condition(o.rows)) <= _margin(condition)]
+        if enough:
+            yield from enough
+            return
+        rows = max(offers[0].rows, rows * 3 // 2 if step >= _EXACT_STEPS else 0)
+
+
+def _margin(condition: Cover | Distance) -> int:
+    return condition.margin if isinstance(condition, Cover) else condition.distance
+
+
+@construction(None, RUFF)
+def constant_weight(need: Need, planner: Planner) -> Iterator[Recipe]:
+    """Without a given weight, try the least one for each overlap that two columns may have."""
+    claim, n = need.goal, need.columns
+    t = min(claim.t, n - 1)
+    overlaps = range(min(n.bit_length(), 8))
+    weights = {claim.weight or math.floor(t * overlap / claim.alpha) + 1 for overlap in overlaps}
+    for weight in sorted(weights):
+        if weight > need.max_weight or (weight > n and not claim.weight):
+            return
+        even = _restated(need, claim.condition(0, weight))._replace(max_weight=weight, regular=True)
+        for recipe in planner.offers(even):
+            yield _padded(recipe, weight, n) if claim.weight else recipe
+
+
+def _padded(recipe: Recipe, weight: int, columns: int) -> Recipe:
+    if not (extra := weight - recipe.weight):
+        return recipe
+    return recipe.then(
+        f"{extra} rows of ones to make up the weight",
+        rows=recipe.rows + extra,
+        weight=weight,
+        pool_size=columns,
+        build=lambda job: above([recipe.matrix(job), all_ones(extra, job.columns)]),
+    )
+
+
+def separating_size(components: int, sparsity: int) -> int:
+    """Two families differ in the count of some set of at most this many columns."""
+    return min(sparsity, components.bit_length())
+
+
+@construction(None, Distance)
+def from_cover_free(need: Need, planner: Planner) -> Iterator[Recipe]:
+    """Let a set Q meet more sets of one family than of the other.
+
+    A row that holds Q and misses the other family's sets that Q misses shows the difference. Those
+    have at most k * l columns; and k * (l - 1) if Q must be more than one column, for then the
+    families have the same union, and a smallest Q lies in it.
+    """
+    goal, n = need.goal, need.columns
+    sparsity = min(goal.sparsity, n)
+    size, items = separating_size(goal.components, sparsity), goal.components * sparsity
+    singles = Cover(1, items, goal.distance)
+    if size == 1:
+        yield from planner.offers(_restated(need, singles))
+        return
+    sizes = [size] if n >= size + items - sparsity else range(size, 1, -1)
+    covers = [*(Cover(r, items - sparsity, goal.distance) for r in sizes), singles]
+    parts = [planner.best(_restated(need, covers[0]))]
+    parts += [planner.best(_restated(need.part(goal, n), cover)) for cover in covers[1:]]
+    if all(parts):
+        yield stacked(list(filter(None, parts)), "cover-free designs, one above the other")
+    if n >= size + items:
+        yield from planner.offers(_restated(need, Cover(size, items, goal.distance)))
+
+
+def stacked(parts: Sequence[Recipe], text: str) -> Recipe:
+    """The rows of all the parts, under the first one's method."""
+    distinct = {id(part): part for part in parts}
+
+    def build(job: Job) -> Matrix:
+        built = {key: part.matrix(job) for key, part in distinct.items()}
+        return above([built[id(part)] for part in parts])
+
+    return replace(
+        parts[0],
+        text=text,
+        rows=sum(part.rows for part in parts),
+        columns=min(part.columns for part in parts),
+        weight=sum(part.weight for part in parts),
+        pool_size=max(part.pool_size for part in parts),
+        regular=all(part.regular for part in parts),
+        spare=0,
+        parts=tuple(distinct.values()),
+        symmetries=None,
+        build=build,
+    )

@@ -1,0 +1,125 @@
+"""Reed–Solomon codes with one row for each symbol in each position."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+
+from designkit.constructions.codes import Code, concatenated, integer_root
+from designkit.constructions.recipe import MAX_ONES, Job, Need, Planner, Recipe, construction
+from designkit.constructions.subsets import alone
+from designkit.design import Basis, Design, Provenance
+from designkit.fields import MAX_ORDER, finite_field, next_prime_power, prime_power
+from verifiers.claims import CoverFree
+from verifiers.conditions import Cover
+from verifiers.errors import InputError, whole_number
+
+SOURCE = "Kautz and Singleton (1964)"
+_MOST_SYMMETRIC_ROWS = 2000
+_LONGEST = 10**4
+
+
+def longest(q: int, dimension: int) -> int:
+    """The extended code has one position more than the field, or two on a hyperoval."""
+    return q + (2 if dimension == 3 and q % 2 == 0 else 1)
+
+
+def code(q: int, dimension: int, length: int) -> Code:
+    """The polynomials of degree below ``dimension``: any two agree in fewer positions than that."""
+    name = f"Reed-Solomon code of length {length} and dimension {dimension} over GF({q})"
+    generator = partial(_generator, q, dimension, length)
+    return Code(name, q, dimension, length, generator, balanced=length <= q)
+
+
+def _generator(q: int, dimension: int, length: int) -> np.ndarray:
+    field = finite_field(q)
+    values = [field.power(field.elements[:length], degree) for degree in range(dimension)]
+    coefficients = np.eye(dimension, dtype=np.int64)[:, ::-1]
+    return np.hstack([values, coefficients])[:, :length]
+
+
+def codes(goal: Cover, columns: int, least_q: int = 2) -> Iterator[Code]:
+    """For each dimension, the codes with ``goal``'s margin whose sizes lie around ``columns``."""
+    for dimension in range(2, columns.bit_length() + 1):
+        length = goal.r * goal.t * (dimension - 1) + goal.margin
+        if length > _LONGEST:
+            return
+        root = integer_root(columns, dimension)
+        first = next_prime_power(max(root, least_q, length - 2))
+        second = next_prime_power(first + 1)
+        smaller = next(filter(prime_power, range(first - 1, 1, -1)), first)
+        for q in sorted({smaller, first, second, next_prime_power(second + 1)}):
+            if length <= longest(q, dimension) and dimension <= q <= MAX_ORDER:
+                yield code(q, dimension, length)
+        if root < length - 2:
+            return
+
+
+def one_hot(outer: Code, dropped: int = 0, only: int = 0) -> Recipe:
+    """One row a symbol, less ``dropped`` rows spread evenly over the positions."""
+    text = outer.name + (f", less {dropped} of its rows and their columns" if dropped else "")
+    sizes = _alphabets(outer, dropped)
+    inners = {size: alone(size, 1) for size in set(sizes)}
+    recipe = concatenated(outer, [inners[size] for size in sizes], text, only)
+    if dropped or only or recipe.rows > _MOST_SYMMETRIC_ROWS:
+        return recipe
+    return replace(recipe, symmetries=partial(_translations, outer))
+
+
+def shortest_one_hot(outer: Code, columns: int) -> Recipe:
+    """Drop as many rows as still leaves ``columns`` columns."""
+    if not outer.can_drop_symbols(columns):
+        return one_hot(outer)
+    low, high = 0, outer.length * (outer.q - 1)
+    while low < high:
+        middle = min((low + high + 1) // 2, 2 * low + outer.length)
+        enough = outer.words_left(_alphabets(outer, middle)) >= columns
+        low, high = (middle, high) if enough else (low, middle - 1)
+    return one_hot(outer, low)
+
+
+def _alphabets(outer: Code, dropped: int) -> list[int]:
+    each, more = divmod(dropped, outer.length)
+    return [outer.q - each - 1] * more + [outer.q - each] * (outer.length - more)
+
+
+def _translations(outer: Code) -> Iterator[np.ndarray]:
+    """Adding a word to all the words permutes the rows of each position."""
+    field, tops = finite_field(outer.q), np.arange(outer.length)[:, None] * outer.q
+    for word in outer.generator():
+        for scale in field.powers[: field.degree]:
+            yield (field.add(field.multiply(word, scale)[:, None], field.elements) + tops).ravel()
+
+
+@construction("reed-solomon", Cover, SOURCE)
+def kautz_singleton(need: Need, planner: Planner) -> Iterator[Recipe]:
+    if need.goal.r > 1 or need.goal.t == 0:
+        return
+    n = need.columns
+    yield from (shortest_one_hot(outer, n) for outer in codes(need.goal, n))
+    if need.max_pool_size < n:
+        # The first words of a whole code fill its pools evenly.
+        least_q = -(-n // int(need.max_pool_size))
+        yield from (one_hot(outer, only=n) for outer in codes(need.goal, n, least_q))
+
+
+def reed_solomon(q: int, dimension: int, length: int) -> Design:
+    """The design with a column for each of the q ** dimension words of a Reed–Solomon code.
+
+    It has q * length rows, and is t-disjunct for t = (length - 1) // (dimension - 1).
+    """
+    q = finite_field(q).order
+    dimension = whole_number("dimension", dimension, 2, min(q, 64))
+    length = whole_number("length", length, dimension)
+    if length > longest(q, dimension):
+        most = longest(q, dimension)
+        raise InputError(f"over GF({q}) this code has at most {most} positions, not {length}")
+    outer = code(q, dimension, length)
+    if outer.size * length > MAX_ONES:
+        raise InputError(f"{outer.size:,} columns of weight {length} are too many to build")
+    t, rest = divmod(length - 1, dimension - 1)
+    claim = CoverFree(t=t, margin=rest + 1)
+    provenance = Provenance(recipe=outer.name, source=SOURCE, claim=claim, basis=Basis.THEOREM)
+    matrix = one_hot(outer).matrix(Job(outer.size))
+    return Design(matrix, provenance=provenance, canonical=True)

@@ -1,0 +1,148 @@
+"""From a claim and a size to a plan, or to the reason that there is none."""
+
+import math
+from typing import Any
+
+from designkit.bounds import Bound, Impossible, fewest_rows
+from designkit.constructions.recipe import Need, Recipe, registered
+from designkit.design import Basis, Design
+from designkit.planner.plans import Alternative, Plan, basis_of, describe, ingredients
+from designkit.planner.search import MAX_COLUMNS, Search
+from verifiers.claims import Claim
+from verifiers.deadline import Progress
+from verifiers.errors import InputError, whole_number
+
+MAX_ROWS = 10**12
+_RUNNERS_UP = 4
+
+
+class NoKnownRecipe(InputError):
+    """We know no way to make such a design, though one may exist."""
+
+
+def methods() -> list[str]:
+    """The names that ``method`` takes."""
+    return sorted({found.method for found in registered() if found.method})
+
+
+def plan(
+    claim: Claim,
+    n: int | None = None,
+    m: int | None = None,
+    *,
+    method: str | None = None,
+    max_pool_size: int | None = None,
+    max_pools_per_sample: int | None = None,
+) -> Plan:
+    """Choose the design with the fewest rows for ``n`` columns, or the most columns in ``m`` rows.
+
+    Given both, the design has ``n`` columns and at most ``m`` rows. A design that is only likely to
+    work is chosen only if no proved one is known, or if ``method`` asks for it.
+
+    Raises ``Impossible`` if no such design exists, and ``NoKnownRecipe`` if we cannot tell.
+    """
+    if not isinstance(claim, Claim):
+        raise InputError(f"the claim must be one such as CoverFree(t=2), not {claim!r}")
+    if n is None and m is None:
+        raise InputError("give the number of columns (n) or of rows (m)")
+    if method is not None and method not in methods():
+        raise InputError(f"there is no method {method!r}; choose from {', '.join(methods())}")
+    pool = _optional("max_pool_size", max_pool_size)
+    weight = _optional("max_pools_per_sample", max_pools_per_sample)
+    rows = _optional("m", m) or MAX_ROWS
+    least = getattr(claim, "r", 1)
+    columns = least if n is None else whole_number("n", n, least, MAX_COLUMNS)
+    search, need = (
+        Search(),
+        Need(claim, columns, pool or math.inf, weight or math.inf, False, method),
+    )
+    if n is None:
+        need = need._replace(columns=_most_columns(search, need, rows))
+    bound = fewest_rows(claim, need.columns, pool, weight)
+    if bound.rows > rows:
+        shown = f"{claim} with {need.columns:,} columns needs at least {bound.rows:,} rows"
+        raise Impossible(f"{shown}, by {bound.reason}")
+    offers = search.offers(need)
+    chosen = next((offer for offer in offers if offer.rows <= rows), None)
+    if chosen is None:
+        raise NoKnownRecipe(_nothing_fits(need, offers, rows, bound))
+    return _explained(need, chosen, [offer for offer in offers if offer is not chosen], bound)
+
+
+def generate(
+    claim: Claim,
+    n: int | None = None,
+    m: int | None = None,
+    *,
+    seed: int = 0,
+    verify: bool | None = None,
+    time_limit: float | None = 60,
+    progress: Progress | None = None,
+    **choices: Any,
+) -> Design:
+    """``plan(claim, n, m, **choices).build(seed, verify, time_limit, progress)``."""
+    return plan(claim, n, m, **choices).build(seed, verify, time_limit, progress)
+
+
+def _optional(name: str, value: int | None) -> int | None:
+    return None if value is None else whole_number(name, value, maximum=MAX_ROWS)
+
+
+def _most_columns(search: Search, need: Need, rows: int) -> int:
+    """If nothing fits, the fewest columns, so that the caller finds out why."""
+    proved = search.most_columns(need, rows, lambda offer: offer.basis is not Basis.PROBABLE)
+    if need.method or not proved:
+        return search.most_columns(need, rows, lambda offer: True) or need.columns
+    return proved
+
+
+def _nothing_fits(need: Need, offers: list[Recipe], rows: int, bound: Bound) -> str:
+    asked = f"{need.goal} with {need.columns:,} columns"
+    asked += f" by the method {need.method}" if need.method else ""
+    asked += " within these limits" if min(need.max_pool_size, need.max_weight) < math.inf else ""
+    if offers and (known := min(offer.rows for offer in offers)) <= MAX_ROWS:
+        return (
+            f"no known recipe for {asked} has at most {rows:,} rows: "
+            f"the smallest has {known:,}, and the lower bound is {bound.rows:,}"
+        )
+    return f"no known recipe gives {asked}, though we cannot prove it impossible"
+
+
+def _explained(need: Need, chosen: Recipe, others: list[Recipe], bound: Bound) -> Plan:
+    others = sorted((o for o in others if o.rows <= MAX_ROWS), key=lambda offer: offer.rows)
+    sources = dict.fromkeys(part.source for part in ingredients(chosen) if part.source)
+    return Plan(
+        claim=need.goal,
+        rows=chosen.rows,
+        columns=need.columns,
+        method=chosen.method,
+        recipe=describe(chosen),
+        source="; ".join(sources),
+        basis=basis_of(chosen),
+        failure_probability=chosen.failure_probability,
+        max_pool_size=min(chosen.pool_size, need.columns),
+        max_pools_per_sample=chosen.weight,
+        lower_bound=bound,
+        runners_up=tuple(
+            Alternative(other.method, other.rows, basis_of(other), describe(other))
+            for other in others[:_RUNNERS_UP]
+        ),
+        note=_note(need, chosen, others, bound),
+        _chosen=chosen,
+    )
+
+
+def _note(need: Need, chosen: Recipe, others: list[Recipe], bound: Bound) -> str:
+    notes = []
+    if chosen.method == "identity" and not need.method:
+        known = "" if chosen.rows == bound.rows else " that we know"
+        notes.append(f"Testing each item alone is the best{known}: pooling saves no rows here.")
+    elif chosen.rows == bound.rows:
+        notes.append("No design has fewer rows.")
+    if chosen.basis is Basis.PROBABLE:
+        notes.append("This design is not proved to hold.")
+    elif others and others[0].rows < chosen.rows:
+        notes.append(f"The method {others[0].method} needs fewer rows, but is only likely to work.")
+    if need.columns == MAX_COLUMNS:
+        notes.append("Planning stops at this many columns.")
+    return " ".join(notes)
