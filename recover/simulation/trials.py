@@ -1,0 +1,216 @@
+"""``simulate``: success rates and query counts, with confidence intervals."""
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from recover.intervals import confidence_interval
+from recover.learning import DEFAULT_METHOD, Certainty, Method, learn_supports, learn_vectors
+from recover.learning.supports import find_method
+from recover.models import MLR, NOISELESS, Model, checked_model
+from recover.oracles import Attack, Oracle
+from recover.oracles.oracle import as_vectors
+from recover.simulation.families import (
+    MakeVectors,
+    appendix_f,
+    random_vectors,
+    supports_of,
+    vector_error,
+)
+from verifiers.deadline import Deadline, Progress
+from verifiers.errors import InputError, whole_number
+
+FAMILIES = ("appendix-f", "random")
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """One method at one budget. ``queries`` is a mean, and the intervals are at 95%.
+
+    ``note`` is the commonest reason that the method gave for a doubt.
+    """
+
+    method: str
+    budget: int | None
+    runs: int
+    successes: int
+    success_rate: float
+    success_interval: tuple[float, float]
+    queries: float
+    queries_interval: tuple[float, float]
+    confident: int
+    confident_but_wrong: int
+    median_error: float | None
+    seconds: float
+    note: str
+
+
+class Simulation(Struct, frozen=True, kw_only=True):
+    """``complete`` is false if time ran out, so that the outcomes rest on fewer runs."""
+
+    n: int
+    components: int
+    sparsity: int
+    model: Model
+    seed: int
+    epsilon: float | None
+    complete: bool
+    outcomes: tuple[Outcome, ...]
+
+    def series(self) -> dict[str, tuple[Sequence[float], ...]]:
+        """Success against mean queries, a line for each method, for ``designkit.plots.curves``."""
+        points: dict[str, list[tuple[float, ...]]] = {}
+        for outcome in self.outcomes:
+            point = (outcome.queries, outcome.success_rate, *outcome.success_interval)
+            points.setdefault(outcome.method, []).append(point)
+        return {method: tuple(zip(*line, strict=True)) for method, line in points.items()}
+
+
+class _Trial(NamedTuple):
+    success: bool
+    confident: bool
+    queries: int
+    error: float | None
+    seconds: float
+    note: str
+
+
+def simulate(
+    family: str | MakeVectors = "random",
+    *,
+    n: int | None = None,
+    components: int | None = None,
+    sparsity: int | None = None,
+    model: Model = NOISELESS,
+    attack: Attack | str = Attack.COUNTS,
+    methods: str | Method | Iterable[str | Method] = DEFAULT_METHOD,
+    budgets: int | None | Iterable[int | None] = None,
+    epsilon: float | None = None,
+    runs: int = 100,
+    seed: int = 0,
+    time_limit: float | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Simulation:
+    """Run each method at each budget on the same ``runs`` freshly drawn mixtures.
+
+    ``family`` is "appendix-f", "random", or a function from a NumPy generator to hidden vectors,
+    one a row. The learners are told ``components`` and ``sparsity``, by default those of the first
+    mixture, and get the ``options``, such as ``rounds``. A run succeeds if it finds the supports
+    exactly or, given ``epsilon``, if ``learn_vectors`` comes that close.
+    """
+    deadline = Deadline(time_limit)
+    runs, seed = whole_number("runs", runs), whole_number("seed", seed, minimum=0)
+    make = _maker(family, n, components, sparsity, checked_model(model))
+    first = as_vectors(make(np.random.default_rng([seed, 0])))
+    if n not in (None, first.shape[1]):
+        raise InputError(f"n is {n}, but the family's vectors have {first.shape[1]} entries")
+    facts: dict[str, Any] = {
+        "n": first.shape[1],
+        "components": len(first) if components is None else components,
+        "sparsity": max(map(len, supports_of(first))) if sparsity is None else sparsity,
+        "model": model,
+    }
+    settings = _settings(methods, budgets, epsilon)
+    trials: list[list[_Trial]] = [[] for _ in settings]
+    # Runs come outermost, so a method that refuses does so at once, and a time limit is fair.
+    for step in range(runs * len(settings)):
+        run, place = divmod(step, len(settings))
+        random = np.random.default_rng([seed, run])
+        vectors = as_vectors(make(random))
+        oracle = Oracle(vectors, model, random, attack)
+        told = {**facts, **options, **settings[place], "seed": int(random.integers(2**32))}
+        trial = _trial(oracle, vectors, {**told, "time_limit": deadline.remaining})
+        if deadline.expired:
+            break
+        trials[place].append(trial)
+        if progress:
+            progress(step + 1, runs * len(settings))
+    outcomes = tuple(_outcome(*pair) for pair in zip(settings, trials, strict=True) if pair[1])
+    complete = len(trials[-1]) == runs
+    return Simulation(**facts, seed=seed, epsilon=epsilon, complete=complete, outcomes=outcomes)
+
+
+def _maker(family: Any, n: Any, components: Any, sparsity: Any, model: Model) -> MakeVectors:
+    if callable(family):
+        return family
+    if not isinstance(family, str) or family not in FAMILIES:
+        raise InputError(f"family must be {', '.join(FAMILIES)} or a function, not {family!r}")
+    if family == "appendix-f":
+        make = partial(appendix_f, n=500 if n is None else n)
+    elif None in (n, components, sparsity):
+        raise InputError("a random family needs n, components (-l) and sparsity (-k)")
+    else:
+        make = partial(random_vectors, n=n, components=components, sparsity=sparsity)
+    scale = model.min_magnitude if isinstance(model, MLR) else 1
+    return lambda random: scale * make(random)
+
+
+def _settings(methods: Any, budgets: Any, epsilon: float | None) -> list[dict[str, Any]]:
+    """The arguments that differ from one outcome to the next."""
+    methods, budgets = (
+        list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        for given in (methods, budgets)
+    )
+    if not methods or not budgets:
+        raise InputError("there must be at least one method and one budget")
+    for method in methods:
+        find_method(method)
+    budgets = [None if budget is None else whole_number("budget", budget) for budget in budgets]
+    if epsilon is None:
+        return [
+            {"method": method, "budget": budget} for method, budget in product(methods, budgets)
+        ]
+    if budgets != [None]:
+        raise InputError("epsilon decides the number of queries, so it cannot go with a budget")
+    return [{"method": method, "epsilon": epsilon} for method in methods]
+
+
+def _trial(oracle: Oracle, vectors: np.ndarray, arguments: dict[str, Any]) -> _Trial:
+    start = time.process_time()
+    result: Any
+    if "epsilon" in arguments:
+        result = learn_vectors(oracle, **arguments)
+        error = vector_error(result.vectors, vectors)
+        success = error <= arguments["epsilon"]
+    else:
+        result = learn_supports(oracle, **arguments)
+        error, success = None, result.supports == supports_of(vectors)
+    confident = result.status == Certainty.CONFIDENT
+    seconds = time.process_time() - start
+    return _Trial(success, confident, oracle.queries, error, seconds, result.note)
+
+
+def _outcome(setting: dict[str, Any], trials: list[_Trial]) -> Outcome:
+    successes = sum(trial.success for trial in trials)
+    queries = np.array([trial.queries for trial in trials], float)
+    errors = [trial.error for trial in trials if trial.error is not None]
+    notes = [trial.note for trial in trials if trial.note and not trial.confident]
+    return Outcome(
+        method=getattr(setting["method"], "__name__", str(setting["method"])),
+        budget=setting.get("budget"),
+        runs=len(trials),
+        successes=successes,
+        success_rate=successes / len(trials),
+        success_interval=confidence_interval(successes, len(trials)),
+        queries=float(queries.mean()),
+        queries_interval=_mean_interval(queries),
+        confident=sum(trial.confident for trial in trials),
+        confident_but_wrong=sum(trial.confident and not trial.success for trial in trials),
+        median_error=float(np.median(errors)) if errors else None,
+        seconds=sum(trial.seconds for trial in trials) / len(trials),
+        note=max(dict.fromkeys(notes), key=notes.count, default=""),
+    )
+
+
+def _mean_interval(values: np.ndarray) -> tuple[float, float]:
+    """Student's interval; a single value gives only itself."""
+    from scipy.special import stdtrit
+
+    count = len(values)
+    margin = stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5 if count > 1 else 0
+    return max(0.0, float(values.mean() - margin)), float(values.mean() + margin)
