@@ -14,7 +14,7 @@ from designkit.design import Design
 from designkit.formats.document import labels_note, with_note
 from designkit.formats.found import Found, Hints, choose
 from designkit.formats.isolation import isolated
-from designkit.formats.limits import MAX_CELLS, check_archive, check_bytes, check_shape
+from designkit.formats.limits import MAX_CELLS, check_archive, check_shape, check_unpacked
 from verifiers.errors import InputError
 from verifiers.matrix import Matrix, as_binary
 
@@ -27,6 +27,7 @@ def _read(parse: Callable[[], tuple[Any, str]], kind: str) -> Found:
 
     def checked() -> tuple[Matrix, str]:
         entries, note = parse()
+        check_shape(entries.shape, entries.nnz if sparse.issparse(entries) else None)
         if hasattr(entries, "check_format"):
             entries.check_format()
         return as_binary(entries), note
@@ -35,15 +36,15 @@ def _read(parse: Callable[[], tuple[Any, str]], kind: str) -> Found:
     return with_note(Found(Design(matrix, canonical=True)), note)
 
 
-def read_array(stream: IO[bytes]) -> np.ndarray:
-    """One .npy array, whose header is checked first."""
+def read_array(stream: IO[bytes], path: Path) -> np.ndarray:
+    """One .npy array of the file ``path``, whose header is checked first."""
     npy = np.lib.format
     first_version = npy.read_magic(stream) == (1, 0)
     header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
     shape, _, dtype = header(stream)
     if dtype.hasobject:
         raise InputError("it holds pickled Python objects, which are never loaded")
-    check_bytes(math.prod(shape) * dtype.itemsize)
+    check_unpacked(math.prod(shape) * dtype.itemsize, path)
     stream.seek(0)
     return npy.read_array(stream, allow_pickle=False)
 
@@ -51,8 +52,7 @@ def read_array(stream: IO[bytes]) -> np.ndarray:
 def read_npy(path: Path, hints: Hints) -> Found:
     def parse() -> tuple[Any, str]:
         with path.open("rb") as stream:
-            entries = read_array(stream)
-            check_shape(entries.shape)
+            entries = read_array(stream, path)
             return entries, stream.read().decode("latin-1")
 
     return _read(parse, "NumPy")
@@ -71,7 +71,7 @@ def read_npz(path: Path, hints: Hints) -> Found:
         check_archive(path)
         with zipfile.ZipFile(path) as archive:
             arrays = {
-                name.removesuffix(".npy"): read_array(archive.open(name))
+                name.removesuffix(".npy"): read_array(archive.open(name), path)
                 for name in archive.namelist()
             }
         note = str(arrays.get(_NOTE, ""))
@@ -79,9 +79,7 @@ def read_npz(path: Path, hints: Hints) -> Found:
             check_shape(arrays["shape"].tolist(), arrays["data"].size)
             return sparse.load_npz(path), note
         names = [name for name, array in arrays.items() if array.ndim == 2]
-        entries = arrays[choose(names, hints.variable, "variable", "--variable")]
-        check_shape(entries.shape)
-        return entries, note
+        return arrays[choose(names, hints.variable, "variable", "--variable")], note
 
     return _read(parse, "NumPy or SciPy")
 
@@ -109,7 +107,8 @@ def read_mat(path: Path, hints: Hints) -> Found:
         offered = names if hints.variable else matrices or names
         name = choose(offered, hints.variable, "variable", "--variable")
         shape, kind = declared[name]
-        check_shape(shape, 0 if kind in ("sparse", "logical") else None)
+        if kind not in ("sparse", "logical"):
+            check_unpacked(math.prod(shape) * np.dtype(kind).itemsize, path)
         variables = loadmat(path, variable_names=[name, _NOTE])
         return variables[name], "".join(variables.get(_NOTE, ""))
 

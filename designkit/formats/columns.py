@@ -69,7 +69,7 @@ def find_table(path: Path, sheet: str | None, design: Design) -> Table:
 
 def _read(path: Path, sheet: str | None) -> list[Row]:
     if path.suffix.lower() == ".npy":
-        content = isolated(lambda: read_array(path.open("rb")).ravel().tolist(), "NumPy")
+        content = isolated(lambda: read_array(path.open("rb"), path).ravel().tolist(), "NumPy")
     elif path.suffix.lower() == ".json":
         content = parse_json(read_text(path))
     else:
@@ -154,6 +154,8 @@ def find_pool_column(table: Table, outcomes: list[int]) -> int | None:
         if place not in outcomes and not _heads_outcomes(heading) and _values(table, place)
     ]
     if len(table.header) == 1:
+        if re.match(r"pool[ _]?(n|id|$)", table.header[0], re.IGNORECASE):
+            raise InputError("it has a column of pools, but none of results")
         return None
     for fits in (names_pools, _NAME_HEADING.fullmatch):
         if named := [place for place in free if fits(table.header[place])]:
@@ -165,17 +167,14 @@ def find_result_column(table: Table, pools: int | None, ct: float | None) -> int
     """The one column with a fitting heading, or else the one that holds only outcomes."""
     others = [place for place in range(len(table.header)) if place != pools]
     used = [place for place in others if _values(table, place)] or others
-    wanted = _RESULT_HEADING if ct is None else CT_HEADING
+    has_calls = any(_RESULT_HEADING.search(table.header[place]) for place in used)
+    wanted = _RESULT_HEADING if ct is None and has_calls else CT_HEADING
     headed = [place for place in used if wanted.search(table.header[place])]
-    if ct is None:
-        headed = headed or [place for place in used if CT_HEADING.search(table.header[place])]
     exact = [place for place in headed if wanted.fullmatch(table.header[place])]
     if any(re.search(r"\d", table.header[place]) for place in headed):
         exact = []
     readable = [place for place in used if all(map(is_outcome, table.column(place)))]
     candidates = exact or headed or readable or used
     if len(candidates) != 1:
-        raise InputError(
-            f"give --result-column, once for each replicate, from {table.names()}"
-        )
+        raise InputError(f"give --result-column, once for each replicate, from {table.names()}")
     return candidates[0]

@@ -63,7 +63,7 @@ def _decode(text: str, name: str, schema: type[Stored]) -> Stored:
         raise InputError(f"this is a {str(stamp.format)[:40]} file, not a design")
     if stamp.version != VERSION:
         raise InputError(
-            f"it has format version {str(stamp.version)[:20]}, and this designkit reads only "
+            f"it has format version {repr(stamp.version)[:20]}, and this designkit reads only "
             f"version {VERSION}; a newer designkit may open it"
         )
     return from_json(text, schema, "the JSON")

@@ -1,23 +1,35 @@
 """Tables of 0s and 1s, with or without a title, a header and a column of labels."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, count, filterfalse
+from typing import NamedTuple
 
 import numpy as np
 
 from designkit.design import Design
 from designkit.formats.found import Found, Hints
 from designkit.formats.orientation import CORNER, names_pools
-from designkit.formats.tables import Cells, Row, clean, number
+from designkit.formats.tables import Cells, Row, TextRows, clean, form, number
 from verifiers.errors import InputError
 from verifiers.matrix import from_rows
+
+_BLOCK_CELLS = 250_000
+
+
+class _Block(NamedTuple):
+    """Some rows: their labels, how many ones each has, and the columns of all those ones."""
+
+    labels: list[str]
+    weights: np.ndarray
+    ones: np.ndarray
 
 
 @lru_cache(maxsize=4096)
 def bit(cell: str) -> str | None:
-    """ "0" or "1" for any way of writing them, such as 1.0e+00 or TRUE."""
+    """The digit 0 or 1, for any way of writing them, such as 1.0e+00 or TRUE."""
     cell = cell.strip().lower()
     value = {"true": 1, "false": 0}.get(cell, number(cell))
     return "1" if value == 1 else "0" if value == 0 else None
@@ -25,29 +37,23 @@ def bit(cell: str) -> str | None:
 
 def read_grid(head: list[Row], rest: Iterable[Row], hints: Hints) -> Found:
     """``head`` holds the first rows, which settle the form; ``rest`` is read a row at a time."""
-    width = Counter(len(row.cells) for row in reversed(head)).most_common(1)[0][0]
-    start = _first_data_row(head, width, hints)
-    header = _header(head[:start], len(head[start].cells), hints)
-    width = len(head[start].cells)
-    labelled = _has_label_column(head[start:], header, hints)
-    row_labels, ones = [], []
-    for row in chain(head[start:], rest):
-        if row.cells[0].startswith("#") and not _mostly_bits(row.cells[1:]):
-            continue
-        if len(row.cells) != width:
-            raise InputError(
-                f"the matrix is ragged: line {row.line} has {len(row.cells)} cells, "
-                f"but line {head[start].line} has {width}"
-            )
-        row_labels.append(clean(row.cells[0]))
-        ones.append(_ones(row, labelled))
-    columns = width - labelled
+    widths = Counter(len(row.cells) for row in head)
+    start = _first_data_row(head, max(widths, key=lambda width: width * widths[width]), hints)
+    first = head[start]
+    header = _header(head[:start], len(first.cells), hints)
+    body = [row for row in head[start:] if not _is_comment(row)] or [first]
+    labelled = _has_label_column(body, header, hints)
+    columns = len(first.cells) - labelled
     if header is not None and len(header) < columns:
         raise InputError(f"the header has {len(header)} labels for {columns} columns")
+    plain = _plain_blocks(rest, columns, labelled) if isinstance(rest, TextRows) else None
+    blocks = [_block(body if plain else chain(body, rest), first, labelled), *(plain or [])]
+    row_labels = [label for block in blocks for label in block.labels]
+    starts = np.cumsum(np.concatenate([[0], *(block.weights for block in blocks)]))
+    ones = np.concatenate([block.ones for block in blocks])
     heading = header[0] if header and len(header) > columns else ""
-    starts = np.cumsum([0, *map(len, ones)])
     design = Design(
-        from_rows(np.concatenate(ones), starts, columns).T.tocsc(),
+        from_rows(ones, starts, columns).T.tocsc(),
         checked_labels(row_labels if labelled else None, "row"),
         checked_labels(header and header[-columns:], "column"),
         canonical=True,
@@ -62,7 +68,7 @@ def skipped(titles: Sequence[Row]) -> tuple[str, ...]:
 
 def checked_labels(labels: list[str] | None, axis: str) -> list[str] | None:
     """Labels that only count from 1 are no labels."""
-    if labels is None or all(label == str(place) for place, label in enumerate(labels, 1)):
+    if labels is None or all(map(str.__eq__, labels, map(str, count(1)))):
         return None
     if "" in labels:
         raise InputError(f"{axis} {labels.index('') + 1} has no label, though others do")
@@ -73,10 +79,18 @@ def _mostly_bits(cells: Sequence[str]) -> bool:
     return 2 * sum(bit(cell) is not None for cell in cells[:100]) > len(cells[:100])
 
 
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("#") and not _mostly_bits(row.cells[1:])
+
+
 def _first_data_row(head: list[Row], width: int, hints: Hints) -> int:
     for place, row in enumerate(head):
         cells = row.cells[:100]
-        if _is_header(cells, width) and hints.top is not False:
+        if clean(cells[0]) == CORNER and place + 1 < len(head):
+            return place + 1
+        if _is_header(cells) and hints.top is not False:
+            continue
+        if _is_comment(row):
             continue
         if _mostly_bits(cells) or (len(row.cells) == width and _is_data(cells)):
             # What the user calls a header can look like data.
@@ -91,7 +105,7 @@ def _is_data(cells: list[str]) -> bool:
     return _mostly_bits(cells[1:]) or (bit(cells[0]) is not None and not _are_labels(cells))
 
 
-def _is_header(cells: list[str], width: int) -> bool:
+def _is_header(cells: list[str]) -> bool:
     """A corner cell shows a header even when its labels are 0 and 1."""
     corner = clean(cells[0])
     is_corner = not corner or (names_pools(corner) is not None and corner.isalpha())
@@ -117,7 +131,7 @@ def _header(above: list[Row], width: int, hints: Hints) -> list[str] | None:
     numeric = all(number(cell) is not None for cell in cells)
     fits = len(cells) == width or (len(cells) == width - 1 and width > 2)
     if fits and hints.top is not False:
-        if hints.top or _is_header(cells, width) or _are_labels(cells):
+        if hints.top or _is_header(cells) or _are_labels(cells):
             return cells
         raise InputError(
             f"the matrix is not binary: line {line} holds {_first_other(cells)!r}; "
@@ -126,7 +140,8 @@ def _header(above: list[Row], width: int, hints: Hints) -> list[str] | None:
     if numeric and fits:
         raise InputError(f"the matrix is not binary: line {line} holds {_first_other(cells)!r}")
     declares_shape = len(cells) <= 3 and str(width) in cells
-    if (numeric and not declares_shape) or hints.top or cells[0] in ("", CORNER):
+    like_labels = len(cells) > 2 and len(set(map(form, cells[1:]))) == 1 and hints.top is None
+    if not declares_shape and (numeric or like_labels or hints.top or cells[0] == CORNER):
         raise InputError(
             f"the matrix is ragged: line {line} has {len(cells)} cells, but the next has {width}"
         )
@@ -144,11 +159,47 @@ def _has_label_column(body: list[Row], header: list[str] | None, hints: Hints) -
         raise InputError("there are labels but no entries")
     if hints.left is not None or width == 1:
         return bool(hints.left)
+    if header and header[0] == CORNER:
+        return True
     if header and len(set(firsts)) == len(firsts):
         corner_over_numbers = number(header[0]) is None and number(header[-1]) is not None
-        if len(header) < width or _is_header(header[:100], width) or corner_over_numbers:
+        if len(header) < width or _is_header(header[:100]) or corner_over_numbers:
             return True
     return _are_labels(firsts)
+
+
+def _block(rows: Iterable[Row], first: Row, labelled: bool) -> _Block:
+    labels, ones = [], []
+    for row in filterfalse(_is_comment, rows):
+        if len(row.cells) != len(first.cells):
+            raise InputError(
+                f"the matrix is ragged: line {row.line} has {len(row.cells)} cells, "
+                f"but line {first.line} has {len(first.cells)}"
+            )
+        labels.append(clean(row.cells[0]))
+        ones.append(_ones(row, labelled))
+    return _Block(labels, np.array(list(map(len, ones))), np.concatenate(ones))
+
+
+def _plain_blocks(rest: TextRows, columns: int, labelled: bool) -> list[_Block] | None:
+    """Take the unread lines many at a time, if each is exactly like ``label,0,1,1``."""
+    lines, delimiter, length = rest.unread_lines(), rest.delimiter, 2 * columns - 1
+    label = re.compile(f'[^"{delimiter}]+[{delimiter}]' if labelled else "")
+    blocks, step = [], 1 + _BLOCK_CELLS // columns
+    for start in range(0, len(lines), step):
+        block = [line for padded in lines[start : start + step] if (line := padded.rstrip("\r\n"))]
+        prefixes = [line[:-length] for line in block]
+        characters = "".join([line[-length:] for line in block]).encode()
+        if len(characters) != length * len(block) or not all(map(label.fullmatch, prefixes)):
+            return None
+        grid = np.frombuffer(characters, np.uint8).reshape(-1, length)
+        entries = grid[:, ::2] - ord("0")
+        if entries.max(initial=0) > 1 or (grid[:, 1::2] != ord(delimiter)).any():
+            return None
+        rows, ones = np.divmod(np.flatnonzero(entries.view(bool)).astype(np.int32), columns)
+        labels = [clean(prefix[:-1]) for prefix in prefixes] if labelled else []
+        blocks.append(_Block(labels, np.bincount(rows, minlength=len(block)), ones))
+    return blocks
 
 
 def _ones(row: Row, labelled: bool) -> np.ndarray:
@@ -179,4 +230,4 @@ def grid_rows(design: Design) -> Iterator[Cells]:
     for row, label in enumerate(design.row_labels):
         entries = np.zeros(design.shape[1], np.uint8)
         entries[by_row.indices[by_row.indptr[row] : by_row.indptr[row + 1]]] = 1
-        yield [label, *entries.tolist()]
+        yield [label, entries]

@@ -10,9 +10,12 @@ from designkit.files import PathLike
 from verifiers.errors import InputError
 
 MAX_BYTES = 4 * 2**30
+MAX_UNPACKED_BYTES = 2**30
 MAX_SIDE = 20_000_000
 MAX_CELLS = 2_000_000_000
-MAX_SHEET_CELLS = 30_000_000
+MAX_SHEET_CELLS = 20_000_000
+# A side or a sheet larger than this must be backed by entries, or a tiny file could declare it.
+MAX_EMPTY = 1_000_000
 
 
 def check_shape(shape: Sequence[int], stored: int | None = None) -> None:
@@ -24,16 +27,26 @@ def check_shape(shape: Sequence[int], stored: int | None = None) -> None:
             f"a matrix of {shape[0]:,} x {shape[1]:,} is past the limit of "
             f"{MAX_SIDE:,} a side and {MAX_CELLS:,} stored entries"
         )
+    if stored is not None:
+        check_backed(shape, max(shape), stored)
 
 
-def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"its {size:,} bytes of data are past the limit of {MAX_BYTES:,}")
+def check_backed(shape: Sequence[int], size: int, entries: int) -> None:
+    if size > max(MAX_EMPTY, 100 * entries):
+        raise InputError(
+            f"it declares {shape[0]:,} x {shape[1]:,} but holds only {entries:,} entries, "
+            "which is past the limit on empty space"
+        )
+
+
+def check_unpacked(size: int, path: Path) -> None:
+    if size > max(MAX_UNPACKED_BYTES, path.stat().st_size):
+        raise InputError(f"it declares {size:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}")
 
 
 def check_archive(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
-        check_bytes(sum(member.file_size for member in archive.infolist()))
+        check_unpacked(sum(member.file_size for member in archive.infolist()), path)
 
 
 @contextmanager
@@ -45,7 +58,8 @@ def opening(source: PathLike) -> Iterator[Path]:
             raise InputError("this is a folder, not a file")
         if path.is_char_device():
             raise InputError("this is a device, not a file")
-        check_bytes(path.stat().st_size)
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"the file is past the limit of {MAX_BYTES:,} bytes")
         if path.is_file() and not path.stat().st_size:
             raise InputError("the file is empty")
         yield path

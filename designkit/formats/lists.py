@@ -9,22 +9,28 @@ from scipy import sparse
 
 from designkit.design import Design
 from designkit.formats.found import Found, Hints
-from designkit.formats.grids import checked_labels, skipped
+from designkit.formats.grids import bit, checked_labels, skipped
 from designkit.formats.orientation import names_pools
-from designkit.formats.tables import Cells, Row, clean, number
+from designkit.formats.tables import Cells, Row, clean, form, number
 from verifiers.errors import InputError
 
 # A line with this head gives every member in order, where the lists alone would not.
 _ROSTER = "(all)"
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
-_OUR_HEADERS = (["pool", "its samples"], ["sample", "its pools"])
+_HEADING = re.compile(
+    r"(?:its )?([a-z]+?)[ _]?(ids?|names?|numbers?|no\.?|index|#)?", re.IGNORECASE
+)
+OUR_HEADERS = (["pool", "its samples"], ["sample", "its pools"])
 
 
 def is_list_header(cells: Sequence[str]) -> bool:
-    """Whether a row names both pools and samples, as in "Pool, Samples"."""
-    words = [clean(cell).removeprefix("its ") for cell in cells[:20]]
-    kinds = [names_pools(word) for word in words if not re.search(r"\d|\\", word)]
-    return True in kinds and False in kinds
+    """Whether a row heads a column of pools and one of samples, as "Pool, Sample ID" does."""
+    return {True, False} <= set(map(_heads_pools, cells[:20]))
+
+
+def _heads_pools(cell: str) -> bool | None:
+    heading = _HEADING.fullmatch(clean(cell))
+    return names_pools(heading[1]) if heading else None
 
 
 def read_lists(rows: list[Row], hints: Hints) -> Found:
@@ -33,14 +39,15 @@ def read_lists(rows: list[Row], hints: Hints) -> Found:
     header = rows[start - 1].cells if start else []
     if start == len(rows):
         raise InputError("there is nothing below the header")
-    if header in _OUR_HEADERS:
-        return _from_headed([row.cells for row in rows[start:]], header[0])._replace(
-            pools_as_rows=header[0] == "pool"
-        )
+    if header in OUR_HEADERS:
+        found = _from_headed([row.cells for row in rows[start:]], header[0], in_file_order=True)
+        return found._replace(pools_as_rows=header[0] == "pool")
     body = [row for row in rows[start:] if not row.cells[0].startswith("#")] or rows[start:]
     if is_list_header(header):
         found = _from_columns(header, body)
         return found._replace(notes=skipped(rows[: start - 1]))
+    if len(body) < 2 and hints.layout is None:
+        raise InputError(f"the matrix is not binary: line {body[0].line} is not a row of 0s and 1s")
     lines = [_split(row.cells) for row in body]
     if all(":" in " ".join(row.cells[:4]) for row in body):
         found = _from_headed([_split_at_colon(row.cells) for row in body], "")
@@ -56,31 +63,37 @@ def _first_list(rows: list[Row], hints: Hints) -> int:
     for place, row in enumerate(rows[:50]):
         if is_list_header(row.cells) and hints.top is not False:
             return place + 1
-    if hints.top:
-        return 1
-    members = {cell for row in rows[len(rows) // 2 :] for cell in _split(row.cells)[1:]}
-    forms = {_form(cell) for cell in members}
-    head_forms = {_form(row.cells[0]) for row in rows[len(rows) // 2 :]}
-    if len(forms) > 3:
-        return 0
+    if hints.top is not None:
+        return int(hints.top)
+    lower = [_split(row.cells) for row in rows[len(rows) // 2 :][:1000]]
+    heads = {form(line[0]) for line in lower}
+    members = {form(member) for line in lower for member in line[1:]}
     for place, row in enumerate(rows):
-        if _form(row.cells[0]) in head_forms or _form(_split(row.cells)[-1]) in forms:
+        line = _split(row.cells)
+        is_heading = _heads_pools(line[0]) is not None or line[0].startswith("#")
+        fits = len(members) > 3 or form(line[-1]) in members or len(heads) > 3
+        if form(line[0]) in heads or (fits and not is_heading):
             return place
     return 0
 
 
-def _form(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
-
-
 def _split(cells: list[str]) -> list[str]:
-    """One cell may hold a whole list: "1, 5, 9" or "1 5 9"."""
-    members = [part.strip() for cell in cells[1:] for part in re.split(r"[,;]", cell)]
-    words = (member.split() for member in members)
-    parts = (
-        w if len({*map(_form, w)}) == 1 and re.search(r"\d", w[0]) else [" ".join(w)] for w in words
-    )
-    return [cells[0], *filter(None, chain.from_iterable(parts))]
+    """One cell may hold a whole list: "1, 5, 9" or "1 5 9". A table pads numbers to 9.0."""
+    line = [cells[0]]
+    for cell in cells[1:]:
+        if cell.isalnum():
+            line.append(cell)
+            continue
+        for part in re.split(r"[,;]", cell):
+            words = part.split()
+            alike = len(set(map(form, words))) == 1 and "0" in form(part)
+            line += map(_unpadded, words) if alike else [part.strip()] * bool(words)
+    return line
+
+
+def _unpadded(member: str) -> str:
+    value = None if member.isdigit() else number(member)
+    return f"{value:.0f}" if value is not None and value.is_integer() else member
 
 
 def _split_at_colon(cells: list[str]) -> list[str]:
@@ -106,21 +119,32 @@ def _has_heads(lines: list[list[str]], hints: Hints) -> bool:
     )
 
 
-def _from_headed(lines: list[list[str]], heading: str) -> Found:
+def _from_headed(lines: list[list[str]], heading: str, in_file_order: bool = False) -> Found:
     lists: dict[str, list[str]] = {}
     for head, *members in lines:
         lists.setdefault(head, []).extend(filter(None, members))
     roster = lists.pop(_ROSTER, None)
+    if lists and all(map(_WHOLE_NUMBER.fullmatch, lists)) and not in_file_order:
+        lists = {head: lists.get(head, []) for head in _in_order(set(lists))}
     return Found(from_lists(list(lists), list(lists.values()), roster), "lists", heading)
 
 
 def _from_columns(header: list[str], body: list[Row]) -> Found:
     """Read a table whose header names a column of pools and a column of samples."""
-    kinds = list(map(names_pools, header))
+    kinds = list(map(_heads_pools, header))
     head, member = sorted((kinds.index(True), kinds.index(False)))
-    stop = member + 1 if any(kind != kinds[member] for kind in kinds[member:]) else None
+    stop = member + 1 if header[member + 1 :] else None
     lines = [_split([row.cells[head], *row.cells[member:stop]]) for row in body if row.cells[head:]]
-    return _from_headed(lines, header[head])._replace(pools_as_rows=kinds[head])
+    found = _from_headed(lines, header[head])
+    height, width = found.design.shape
+    if stop and len(body) == height * width:
+        # Every pair is there, as in a melted matrix, so the last column says which are joined.
+        joined = [bit(row.cells[-1]) for row in body]
+        if None in joined:
+            raise InputError("every pair has a line, so the last column must hold 0 or 1")
+        lines = [line[: 1 + int(one == "1")] for line, one in zip(lines, joined, strict=True)]
+        found = _from_headed([[_ROSTER, *found.design.column_labels], *lines], header[head])
+    return found._replace(pools_as_rows=kinds[head])
 
 
 def from_lists(
@@ -128,13 +152,14 @@ def from_lists(
 ) -> Design:
     """The design with a row for each list, and a column for each of ``members``."""
     listed = set(chain.from_iterable(lists))
-    members = members or in_order(listed)
+    members = members or _in_order(listed)
     places = {member: place for place, member in enumerate(members)}
     if unknown := listed - places.keys():
         raise InputError(f"{min(unknown)!r} is not on the line {_ROSTER}")
     for place, names in enumerate(lists):
         if len(set(names)) < len(names):
-            raise InputError(f"the list {heads[place] if heads else place + 1} repeats a member")
+            name = heads[place] if heads else place + 1
+            raise InputError(f"the matrix is not binary, and as a list {name!r} repeats a member")
     if not members or not lists:
         raise InputError("it holds neither a binary matrix nor lists of members")
     columns = np.fromiter(map(places.__getitem__, chain.from_iterable(lists)), np.int32)
@@ -143,7 +168,7 @@ def from_lists(
     return Design(matrix, checked_labels(heads, "list"), checked_labels(members, "member"))
 
 
-def in_order(names: set[str]) -> list[str]:
+def _in_order(names: set[str]) -> list[str]:
     """Numbers run from 0 or 1, unused ones too, unless they are so sparse as to be names."""
     if names and all(map(_WHOLE_NUMBER.fullmatch, names)):
         last = max(map(int, names))
@@ -151,6 +176,9 @@ def in_order(names: set[str]) -> list[str]:
             return list(map(str, range("0" not in names, last + 1)))
     if fraction := next((name for name in names if re.fullmatch(r"-?\d*\.\d+", name)), None):
         raise InputError(f"the matrix is not binary: it holds {fraction}")
+    words = [name for name in names if number(name) is None]
+    if 0 < 4 * len(words) <= len(names):
+        raise InputError(f"the members are numbers, except for {min(words)[:40]!r}")
     return sorted(names, key=natural)
 
 
@@ -160,11 +188,11 @@ def natural(name: str) -> tuple[str, str]:
 
 
 def pool_rows(design: Design) -> Iterator[Cells]:
-    return _list_rows(design.transpose(), _OUR_HEADERS[0])
+    return _list_rows(design.transpose(), OUR_HEADERS[0])
 
 
 def sample_rows(design: Design) -> Iterator[Cells]:
-    return _list_rows(design, _OUR_HEADERS[1])
+    return _list_rows(design, OUR_HEADERS[1])
 
 
 def _list_rows(design: Design, header: list[str]) -> Iterator[Cells]:
@@ -177,4 +205,5 @@ def _list_rows(design: Design, header: list[str]) -> Iterator[Cells]:
         yield [_ROSTER, *members]
     for column, label in enumerate(design.column_labels):
         rows = matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
-        yield [label, *(members[row] for row in rows.tolist())]
+        # A blank cell after an empty list keeps the delimiter in sight.
+        yield [label, *([members[row] for row in rows.tolist()] or [""])]

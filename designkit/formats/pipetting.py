@@ -1,5 +1,6 @@
 """The pipetting list: one transfer a line, from a sample's well to a pool's well."""
 
+from collections import Counter
 from collections.abc import Iterator
 from string import ascii_uppercase
 
@@ -36,21 +37,38 @@ def _well(position: int, plate: int) -> tuple[int, str]:
     return full_plates + 1, f"{ascii_uppercase[down]}{across + 1}"
 
 
-def read_pipetting(body: list[Row]) -> Found:
+def is_pipetting_header(cells: list[str]) -> bool:
+    return len(cells) < 50 and set(HEADER) <= {clean(cell).lower() for cell in cells}
+
+
+def read_pipetting(header: list[str], body: list[Row]) -> Found:
     """Pools and samples come in the order of their wells, however the lines were sorted."""
-    pools: dict[str, str] = {}
-    samples: dict[str, str] = {}
+    places = [[clean(cell).lower() for cell in header].index(name) for name in HEADER]
+    sample_wells: dict[str, str] = {}
+    pool_wells: dict[str, str] = {}
     members: dict[str, list[str]] = {}
     for row in body:
-        cells = [*map(clean, row.cells), *[""] * len(HEADER)]
-        sample, pool = cells[0], cells[3]
-        if sample:
-            samples[sample] = " ".join(cells[1:3])
-        if pool:
-            pools[pool] = " ".join(cells[4:6])
+        cells = [clean(row.cells[place]) if row.cells[place:] else "" for place in places]
+        sample = _locate(cells[:3], sample_wells, row.line)
+        if pool := _locate(cells[3:], pool_wells, row.line):
             members.setdefault(pool, []).extend([sample] if sample else [])
-    rows, columns = (
-        sorted(wells, key=lambda name: natural(wells[name])) for wells in (pools, samples)
-    )
-    design = from_lists(rows, [members[pool] for pool in rows], columns)
+    pools, samples = _by_well(pool_wells), _by_well(sample_wells)
+    design = from_lists(pools, [members[pool] for pool in pools], samples)
     return Found(design, "pipetting list", pools_as_rows=True)
+
+
+def _locate(cells: list[str], wells: dict[str, str], line: int) -> str:
+    """Note the well of the sample or pool in ``cells``, and return its name."""
+    name, plate, well = cells
+    if any(cells) and not (all(cells) and well[-1].isdigit()):
+        raise InputError(f"line {line} needs a name, a plate and a well, not {cells}")
+    if name and wells.setdefault(name, f"{plate} {well}") != f"{plate} {well}":
+        raise InputError(f"line {line} puts {name!r} in a second well")
+    return name
+
+
+def _by_well(wells: dict[str, str]) -> list[str]:
+    for well, occupants in Counter(wells.values()).most_common(1):
+        if occupants > 1:
+            raise InputError(f"{occupants} names share the plate and well {well}")
+    return sorted(wells, key=lambda name: natural(wells[name]))

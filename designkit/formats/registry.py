@@ -1,14 +1,14 @@
 """Every design format by its suffix, and the two functions that use them."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from designkit.design import Design, Reading, as_design
 from designkit.files import PathLike, atomic_write
-from designkit.formats import arrays, document, sheets, tables, tabular
+from designkit.formats import arrays, document, sheets, tabular
 from designkit.formats.found import Found, Hints
 from designkit.formats.limits import opening
 from designkit.formats.orientation import has_pools_as_rows
@@ -16,15 +16,16 @@ from verifiers.errors import InputError
 
 
 class Format(NamedTuple):
-    """A format writes either a whole design, or the cells of a table in any layout."""
+    """``write`` takes a design and a stream, and for a table also ``layout`` and ``plate``."""
 
     read: Callable[[Path, Hints], Found]
-    write: Callable[[Design, BinaryIO], None] | None = None
-    write_cells: Callable[[Iterable[tables.Cells], BinaryIO], None] | None = None
+    write: Callable[..., None] | None = None
+    is_table: bool = False
 
 
 def _text(delimiter: str) -> Format:
-    return Format(tabular.read_text_file, None, partial(tables.write_text, delimiter=delimiter))
+    write = partial(tabular.write_text_file, delimiter=delimiter)
+    return Format(tabular.read_text_file, write, is_table=True)
 
 
 FORMATS = {
@@ -33,7 +34,7 @@ FORMATS = {
     ".tsv": _text("\t"),
     ".txt": _text("\t"),
     **dict.fromkeys(sheets.SUFFIXES, Format(tabular.read_spreadsheet)),
-    ".xlsx": Format(tabular.read_spreadsheet, write_cells=sheets.write_sheet),
+    ".xlsx": Format(tabular.read_spreadsheet, tabular.write_spreadsheet, is_table=True),
     ".npy": Format(arrays.read_npy, arrays.write_npy),
     ".npz": Format(arrays.read_npz, arrays.write_npz),
     ".mat": Format(arrays.read_mat, arrays.write_mat),
@@ -101,7 +102,7 @@ def _oriented(found: Found, source: PathLike, transpose: bool | None) -> Design:
 
 def writable_format(path: PathLike) -> Format:
     """The format that ``save`` would use. Long jobs call this first, to fail early."""
-    writable = {name: form for name, form in FORMATS.items() if form.write or form.write_cells}
+    writable = {name: form for name, form in FORMATS.items() if form.write}
     if (suffix := Path(path).suffix.lower()) not in writable:
         raise InputError(f"cannot write {path}: its name must end in one of {' '.join(writable)}")
     return writable[suffix]
@@ -118,10 +119,8 @@ def save(
     """
     _check_choice("layout", layout, ("matrix", "pools", "samples", "pipetting"))
     design, form = as_design(design), writable_format(path)
-    if layout != "matrix" and not form.write_cells:
+    if layout != "matrix" and not form.is_table:
         raise InputError(f"the layout {layout} needs a table, such as a .csv or .xlsx file")
+    options = {"layout": layout, "plate": plate} if form.is_table else {}
     with atomic_write(path, force) as stream:
-        if form.write_cells:
-            form.write_cells(tabular.layout_rows(design, layout, plate), stream)
-        elif form.write:
-            form.write(design, stream)
+        cast(Callable[..., None], form.write)(design, stream, **options)

@@ -73,6 +73,8 @@ def load_results(
         else:
             table, rows, how = _by_name(table, pools, design)
         counts = [read_outcomes(table.body, at, table.header[at], ct, negative) for at in outcomes]
+        if np.isnan(counts).all():
+            raise InputError("every result is blank or missing")
         if not partial:
             _refuse_absent_pools(rows, design)
     return _results(path, np.tile(rows, len(counts)), np.concatenate(counts), how)

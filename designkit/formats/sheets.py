@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from designkit.formats.found import choose
 from designkit.formats.isolation import isolated
-from designkit.formats.limits import MAX_SHEET_CELLS, check_archive
+from designkit.formats.limits import MAX_SHEET_CELLS, check_archive, check_backed
 from verifiers.errors import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -36,7 +36,7 @@ def _read_sheet(path: Path, sheet: str | None, option: str) -> list[list[str]]:
     names = [name for name in sheets if sheets[name].height] if sheet is None else book.sheet_names
     chosen = sheets[choose(names, sheet, "sheet", option)]
     last_row, last_column = chosen.end or (0, 0)
-    _check_extent(last_row + 1, last_column + 1)
+    check_extent(last_row + 1, last_column + 1)
     return [list(map(_text, row)) for row in chosen.to_python(skip_empty_area=False)]
 
 
@@ -45,12 +45,14 @@ def _check_extents(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         for name in filter(re.compile(r"xl/worksheets/.*\.xml").fullmatch, archive.namelist()):
             content = archive.read(name)
-            rows = set(re.findall(rb' r="[A-Z]*(\d+)"', content))
-            columns = set(re.findall(rb' r="([A-Z]+)', content))
-            _check_extent(max(map(int, rows), default=0), max(map(_column, columns), default=0))
+            rows = set(re.findall(rb' r="[A-Z]+(\d+)"[^>/]*>', content))
+            columns = set(re.findall(rb' r="([A-Z]+)[^>/]*>', content))
+            shape = max(map(int, rows), default=0), max(map(_column, columns), default=0)
+            check_backed(shape, shape[0] * shape[1], content.count(b"c>"))
+            check_extent(*shape)
 
 
-def _check_extent(rows: int, columns: int) -> None:
+def check_extent(rows: int, columns: int) -> None:
     if rows * columns > MAX_SHEET_CELLS:
         raise InputError(
             f"a sheet of {rows:,} x {columns:,} is past the limit of {MAX_SHEET_CELLS:,} cells"

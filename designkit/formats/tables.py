@@ -1,25 +1,28 @@
 """Text and spreadsheets as rows of cells, in both directions."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from designkit.files import PathLike
 from designkit.formats import sheets
-from designkit.formats.limits import MAX_BYTES, opening
+from designkit.formats.limits import MAX_BYTES, MAX_SIDE, opening
 from verifiers.errors import InputError
 
-Cells = Sequence[str | int]
+# An array stands for a run of cells that hold 0 or 1.
+Cells = Sequence[str | int | np.ndarray]
 
 # A spreadsheet would run these as formulas, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-_NEEDS_QUOTES = re.compile(r'[\t;,|"\r\n]')
+_DELIMITERS = "\t;,|"
+_QUOTED = re.compile('"[^"]*"?|\'')
+_NEEDS_QUOTES = re.compile(f'[{_DELIMITERS}"]')
 
 
 class Row(NamedTuple):
@@ -39,7 +42,7 @@ def read_rows(path: Path, sheet: str | None, option: str) -> Iterator[Row]:
     """``option`` is the name under which the user can give ``sheet``."""
     if path.suffix.lower() in sheets.SUFFIXES:
         return filled(enumerate(sheets.read_sheet(path, sheet, option), 1))
-    return split_text(read_text(path))
+    return TextRows(read_text(path))
 
 
 def read_text(path: Path) -> str:
@@ -51,22 +54,36 @@ def read_text(path: Path) -> str:
     return text
 
 
-def split_text(text: str) -> Iterator[Row]:
-    lines = text.splitlines(keepends=True)
-    reader = csv.reader(lines, delimiter=_delimiter(lines), skipinitialspace=True, strict=False)
-    try:
-        yield from filled((reader.line_num, cells) for cells in reader)
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None
+class TextRows(Iterator[Row]):
+    """The rows of delimited text, parsed as they are asked for."""
+
+    def __init__(self, text: str) -> None:
+        # A row of unseparated 0s and 1s is one long field.
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_SIDE))
+        self._lines = text.splitlines(keepends=True)
+        self.delimiter = _delimiter(self._lines)
+        self._reader = csv.reader(self._lines, delimiter=self.delimiter, skipinitialspace=True)
+        self._rows = filled((self._reader.line_num, cells) for cells in self._reader)
+
+    def __next__(self) -> Row:
+        try:
+            return next(self._rows)
+        except csv.Error as error:
+            raise InputError(f"line {self._reader.line_num}: {error}") from None
+
+    def unread_lines(self) -> list[str]:
+        return self._lines[self._reader.line_num :]
 
 
 def _delimiter(lines: list[str]) -> str:
-    """Ask the sniffer about a line of typical length: titles and footers would mislead it."""
-    by_length = sorted((line for line in lines if not line.isspace()), key=len) or [""]
+    """Ask the sniffer about the most typical line: titles and footers would mislead it."""
+    spread = lines[:: 1 + len(lines) // 500]
+    sample = [_QUOTED.sub("_", line[:1000]).strip(" \r\n") for line in spread]
+    ranked = sorted(filter(None, sample), key=lambda line: sum(map(line.count, _DELIMITERS)))
+    typical = ranked[len(ranked) // 2] if ranked else ""
     sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", ",", "|", " "]
-    typical = by_length[(len(by_length) - 1) // 2][:1000].strip(" \r\n")
-    return sniffer.sniff(f"{typical}_ ", "".join(sniffer.preferred)).delimiter
+    sniffer.preferred = [*_DELIMITERS, " "]
+    return sniffer.sniff(f"{typical}_ ", _DELIMITERS + " ").delimiter
 
 
 def filled(numbered: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
@@ -88,15 +105,29 @@ def number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
+def form(cell: str) -> str:
+    """What labels such as S1 and S25 have in common."""
+    return re.sub(r"\d+", "0", cell)
+
+
 def write_text(rows: Iterable[Cells], stream: BinaryIO, delimiter: str) -> None:
-    text = io.TextIOWrapper(stream, "utf-8", newline="")
     for cells in rows:
-        text.write(delimiter.join(map(_as_text, cells)) + "\n")
-    text.detach()
+        stream.write(f"{delimiter.join(_as_text(cell, delimiter) for cell in cells)}\n".encode())
 
 
-def _as_text(cell: str | int) -> str:
-    if not isinstance(cell, str):
-        return str(cell)
-    cell = f"'{cell}" if _FORMULA.match(cell) else cell
-    return '"{}"'.format(cell.replace('"', '""')) if _NEEDS_QUOTES.search(cell) else cell
+def _as_text(cell: str | int | np.ndarray, delimiter: str) -> str:
+    if isinstance(cell, np.ndarray):
+        characters = np.full(2 * len(cell) - 1, ord(delimiter), np.uint8)
+        characters[::2] = cell + ord("0")
+        return characters.tobytes().decode()
+    text = f"'{cell}" if _FORMULA.match(str(cell)) else str(cell)
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+
+
+def sheet_cells(cells: Cells) -> Iterator[str | int]:
+    """A sheet stores text as text, so only an apostrophe that ``clean`` would drop is doubled."""
+    for cell in cells:
+        if isinstance(cell, np.ndarray):
+            yield from cell.tolist()
+        else:
+            yield f"'{cell}" if isinstance(cell, str) and clean(cell) != cell else cell

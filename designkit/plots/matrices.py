@@ -1,0 +1,195 @@
+"""A design as a picture, with a witness or a decode marked on it and enlarged below it."""
+
+from collections.abc import Sequence
+from itertools import chain, cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from designkit.design import Design, as_design
+from designkit.formats.results import Results
+from designkit.plots.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PURPLE,
+    RED,
+    SKY,
+    Picture,
+    literal,
+)
+from verifiers.verdict import Confused, Covered, Verdict, Witness
+
+_MOST_PIXELS = (400, 1200)
+_MOST_POOLS, _MOST_SAMPLES, _LONGEST_LABEL = 64, 24, 18
+_BAND = "#F9D3B8"
+
+
+class _Group(NamedTuple):
+    """Columns that are marked alike."""
+
+    name: str
+    colour: str
+    columns: Sequence[int]
+
+
+class _Marks(NamedTuple):
+    """``answers`` has the text to show for each pool with a result."""
+
+    groups: list[_Group]
+    rows: Sequence[int] = ()
+    rows_name: str = ""
+    answers: dict[int, str] | None = None
+
+
+def design(design: Any, verdict: Verdict | None = None) -> Picture:
+    """Draw a design and, if ``verdict`` has one, the witness against its claim."""
+    design = as_design(design)
+    if verdict is None:
+        return _draw(design, "", None)
+    marks = verdict.witness and _witness_marks(verdict.witness)
+    return _draw(design, f"{verdict.claim}: {verdict.status}", marks)
+
+
+def _witness_marks(witness: Witness) -> _Marks:
+    if isinstance(witness, Covered):
+        groups = [_Group("covered", RED, witness.columns), _Group("cover", BLUE, witness.covering)]
+        return _Marks(groups, witness.rows, "pools left uncovered: too few")
+    if isinstance(witness, Confused):
+        sides = [("one", RED, witness.first), ("other", BLUE, witness.second)]
+        groups = [
+            _Group(
+                f"{side} set" if len(family) == 1 else f"{side} family, set {n}", colour, columns
+            )
+            for side, colour, family in sides
+            for n, columns in enumerate(family, 1)
+        ]
+        return _Marks(groups, witness.rows, "pools that tell them apart: too few")
+    name = f"weight {witness.weight}, not {witness.expected}"
+    return _Marks([_Group(name, RED, [witness.column])])
+
+
+def decoding(design: Any, results: Results | Sequence[float], found: Any) -> Picture:
+    """Draw what ``recover.decode`` found from ``results``, and the pools that disagree with it."""
+    design = as_design(design)
+    if not isinstance(results, Results):
+        results = Results(np.arange(len(results)), np.asarray(results, float))
+    answers: dict[int, str] = {}
+    for row, count in zip(results.rows.tolist(), results.counts.tolist(), strict=True):
+        answers[row] = f"{answers.get(row, '')}\n{'?' if np.isnan(count) else f'{count:g}'}".strip()
+    supports = [list(support) for support in found.supports]
+    colours = cycle([BLUE, GREEN, PURPLE, ORANGE, SKY])
+    groups = [
+        _Group("found" if len(supports) == 1 else f"set {n}", next(colours), support)
+        for n, support in enumerate(supports, 1)
+    ]
+    groups.append(_Group("also possible", GREY, sorted({*found.possible} - {*chain(*supports)})))
+    marks = _Marks(groups, sorted(set(found.mismatches)), "pools that disagree", answers)
+    return _draw(design, f"decode: {found.status}", marks)
+
+
+def _draw(design: Design, subject: str, marks: _Marks | None) -> Picture:
+    lines = min(_MOST_SAMPLES, sum(len(group.columns) for group in marks.groups)) if marks else 0
+    heights = [3.6, 1.2 + 0.2 * lines] if marks else [4.2]
+    figure = Picture(11, sum(heights) + 0.6)
+    overview, *details = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    size = "{:,} pools × {:,} samples".format(*design.shape)
+    overview.set_title(literal(f"{size}; {subject}" if subject else size), loc="left")
+    _overview(overview, design, GREY if marks else INK)
+    if marks:
+        _mark(overview, design, marks)
+        _detail(details[0], design, marks)
+        _legend(figure, marks)
+    return figure
+
+
+def _overview(axes: Axes, design: Design, colour: str) -> None:
+    """Where entries outnumber pixels, a pixel shows how many of its entries are ones."""
+    (height, width), ones = design.shape, design.matrix.tocoo()
+    down, across = -(-height // _MOST_PIXELS[0]), -(-width // _MOST_PIXELS[1])
+    shape = (-(-height // down), -(-width // across))
+    pixels = ones.row // down * shape[1] + ones.col // across
+    image = np.bincount(pixels, minlength=shape[0] * shape[1]).reshape(shape)
+    axes.imshow(
+        image,
+        LinearSegmentedColormap.from_list("ones", ["white", colour]),
+        vmin=0,
+        vmax=max(1, image.max()),
+        aspect="auto",
+        interpolation="nearest",
+        extent=(0.5, shape[1] * across + 0.5, shape[0] * down + 0.5, 0.5),
+    )
+    axes.set(xlabel="sample", ylabel="pool", xlim=(0.5, width + 0.5), ylim=(height + 0.5, 0.5))
+    _label_ticks(axes.xaxis, design.column_labels)
+    _label_ticks(axes.yaxis, design.row_labels)
+
+
+def _label_ticks(axis: Any, labels: Sequence[str]) -> None:
+    def label(position: float, _: object) -> str:
+        return _short(labels[int(position) - 1]) if 1 <= position <= len(labels) else ""
+
+    most = 16 if len(labels[-1]) <= 4 else 7
+    axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_formatter(FuncFormatter(label))
+
+
+def _short(label: str) -> str:
+    return literal(label if len(label) <= _LONGEST_LABEL else f"…{label[1 - _LONGEST_LABEL :]}")
+
+
+def _mark(axes: Axes, design: Design, marks: _Marks) -> None:
+    for row in marks.rows[:_MOST_POOLS]:
+        axes.axhspan(row + 0.5, row + 1.5, color=RED, alpha=0.25, linewidth=0.5)
+    for group in reversed(marks.groups):
+        columns = np.array(group.columns[:_MOST_SAMPLES], int)
+        rows, places = design.matrix[:, columns].nonzero()
+        axes.vlines(columns + 1, 0.5, design.shape[0] + 0.5, group.colour, lw=0.6, alpha=0.6)
+        axes.scatter(columns[places] + 1, rows + 1, 18, group.colour, marker="s", zorder=3)
+
+
+def _detail(axes: Axes, design: Design, marks: _Marks) -> None:
+    """One line a marked sample, across the pools that matter."""
+    marked = [(column, group) for group in marks.groups for column in group.columns]
+    lines = marked[:_MOST_SAMPLES]
+    entries = design.matrix[:, [column for column, _ in lines]].toarray()
+    lit = [row for row, text in (marks.answers or {}).items() if text.strip("0\n")]
+    relevant = dict.fromkeys([*marks.rows, *entries.nonzero()[0].tolist(), *lit])
+    pools = sorted(list(relevant)[:_MOST_POOLS])
+    for line, (_, group) in enumerate(lines):
+        places = np.flatnonzero(entries[pools, line])
+        axes.scatter(places, np.full(len(places), line), 70, group.colour, marker="s", zorder=3)
+    for place, row in enumerate(pools):
+        if row in marks.rows:
+            axes.axvspan(place - 0.5, place + 0.5, color=_BAND, linewidth=0)
+        if marks.answers:
+            axes.text(place, -1, marks.answers.get(row, "?"), ha="center", va="center", size=8)
+    names = [_short(design.column_labels[column]) for column, _ in lines]
+    first = -1 if marks.answers else 0
+    axes.set_yticks(range(first, len(lines)), ["result"][:-first] + names)
+    labels = [_short(design.row_labels[row]) for row in pools]
+    crowded = len(pools) * max(map(len, labels), default=0) > 110
+    axes.set_xticks(range(len(pools)), labels, rotation=90 * crowded, size=8)
+    cuts = [(len(pools), len(relevant), "pools"), (len(lines), len(marked), "samples")]
+    cut = ", ".join(f"{shown} of {total:,} {what}" for shown, total, what in cuts if shown < total)
+    axes.set(xlabel=f"pools involved ({cut})" if cut else "pools involved", ylabel="sample")
+    axes.set(xlim=(-0.5, max(1, len(pools)) - 0.5), ylim=(len(lines) - 0.4, first - 0.6))
+    axes.grid(alpha=0.2)
+
+
+def _legend(figure: Picture, marks: _Marks) -> None:
+    handles: list[Any] = [
+        Line2D([], [], color=group.colour, marker="s", linestyle="", label=group.name)
+        for group in marks.groups
+        if len(group.columns)
+    ]
+    if len(marks.rows):
+        handles.append(Patch(color=_BAND, label=marks.rows_name))
+    if handles:
+        figure.legend(handles=handles, loc="outside lower center", ncols=5, frameon=False)

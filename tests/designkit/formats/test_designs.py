@@ -1,0 +1,201 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.io
+import xlsxwriter
+
+import designkit as dk
+
+MATRIX = [[1, 0, 1, 0], [0, 1, 1, 0], [1, 1, 0, 1]]
+ROWS = "1,0,1,0\n0,1,1,0\n1,1,0,1\n"
+LABELLED = "Pool,Müller,007,NA,x\nP1,1,0,1,0\nP2,0,1,1,0\nP3,1,1,0,1\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(text, suffix="csv", encoding="utf-8", **options):
+        (path := tmp_path / f"design.{suffix}").write_bytes(text.encode(encoding))
+        return dk.load(path, **options)
+
+    return write_and_load
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROWS,
+        ROWS.replace(",", "  "),
+        ROWS.replace(",", "\t"),
+        ROWS.replace(",", ""),
+        "3 4\n" + ROWS.replace(",", " "),
+        "Run 5, plate 2\n\n" + ROWS + "# end\n",
+        "1,2,3,4\n" + ROWS,
+        "0,1,2,3\n" + ROWS,
+        "# a,b,c,d\n" + ROWS,
+        ",0,1,2,3\n0,1,0,1,0\n1,0,1,1,0\n2,1,1,0,1\n",
+        '"a" "b" "c" "d"\n"1" 1 0 1 0\n"2" 0 1 1 0\n"3" 1 1 0 1\n',
+        "1,1,0,1,0\n2,0,1,1,0\n3,1,1,0,1\n",
+        "title\n,,1,0,1,0\n,,0,1,1,0\n,,1,1,0,1\n",
+        "1,0;0,0;1,0;0,0\n0,0;1,0;1,0;0,0\n1,0;1,0;0,0;1,0\n",
+        ROWS.replace("1", "TRUE").replace("0", "FALSE"),
+        "a: 1010\nb: 0110\nc: 1101\n",
+        "% by hand\nA = [1 0 1 0; 0 1 ...\n 1 0\n 1, 1, 0, 1];\n",
+        "array([[1, 0, 1, 0],\n [0, 1, 1, 0],\n [1, 1, 0, 1]])",
+        "Sample,Pool A,Pool B,Pool C\nw,1,0,1\nx,0,1,1\ny,1,1,0\nz,0,0,1\n",
+        "Pool 1: 1, 3\nPool 2: 2, 3\nPool 3: 1, 2, 4\n",
+        "Pool 1: S1 S3\nPool 2: S2 S3\nPool 3: S1 S2 S4\n",
+        "sample_1\t1\t3\t\nsample_2\t2\t3\t\nsample_3\t1\t2\t\nsample_4\t3\t\n",
+        "Made in May\nsample_1,1.0,3.0\nsample_2,2.0,3.0\nsample_3,1.0,2.0\nsample_4,3.0,\n",
+        'Pool,Samples\n1,"1, 3"\n2,"2, 3"\n3,"1, 2, 4"\n',
+        "Pool,Sample 1,Sample 2,Sample 3\nP1,Sample 1,Sample 3\nP2,Sample 2,Sample 3\n"
+        "P3,Sample 1,Sample 2,Sample 4\n",
+        "sample id,pool,µl\n4,3,5\n1,1,5\n1,3,5\n2,2,5\n2,3,5\n3,1,5\n3,2,5\n",
+        "pool,sample,value\n"
+        + "".join(f"{i + 1},{j + 1},{MATRIX[i][j]}\n" for i in range(3) for j in range(4)),
+        "1 3\n2 3\n1 2 4\n",
+    ],
+)
+def test_text_layouts(load, text):
+    assert load(text).to_numpy().tolist() == MATRIX
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        str(MATRIX),
+        "[[0, 2], [1, 2], [0, 1, 3]]",
+        '{"pools": [[1, 3], [2, 3], [1, 2, 4]]}',
+        '{"samples": {"w": [1, 3], "x": [2, 3], "y": [1, 2], "z": [3]}}',
+        '{"A": ["s2", "s10"], "B": ["s3", "s10"], "C": ["s2", "s3", "s11"]}',
+    ],
+)
+def test_json_layouts(load, text):
+    assert load(text, "json").to_numpy().tolist() == MATRIX
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_as_spreadsheets_save_it(load, encoding, delimiter):
+    text = f"Plate 7,,,,\n,,,,\n{LABELLED},,,,\n\n".replace(",", delimiter).replace("\n", "\r\n")
+    design = load(text, encoding=encoding)
+    assert design == dk.Design(MATRIX, ["P1", "P2", "P3"], ["Müller", "007", "NA", "x"])
+    assert "3 pools x 4 samples; matrix with pools as rows; pools and samples" in str(
+        design.reading
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("1,0\n1,0,1\n1,1,1\n", "ragged"),
+        ("1,0,1\n1,0\n", "ragged: line 2"),
+        ("1010\n101\n", "ragged"),
+        ("S1,S2,S3,S4,S5\n" + ROWS, "ragged"),
+        ("1,0,1\n0,2,1\n", "line 2, column 2 holds '2'"),
+        ("1,0,1\n1,2,3\n", "not binary"),
+        ("1,0,2\n0,1,1\n", "not binary"),
+        ("2,0,1\n0,1,1\n", "not binary"),
+        ("0.5,0.5,0.5\n0,1,1\n", "not binary"),
+        ("a,0.5,0.2\nb,0.1,0.3\n", "not binary"),
+        ("1,,1\n0,1,1\n", "blank"),
+        ("1,0,x\n0,1,1\n", "holds 'x'"),
+        ("a,b,c\n", "not binary"),
+        ("a,a,b\n1,0,1\n", "repeated"),
+        ("0,1,2\n1,0,1\n", "not binary"),
+        ("1,0\n0,1\n1,1\n", "--transpose .* --no-transpose"),
+        ("1 2 4\n2 3 5\n3 4 6\n", "--labels left .* --labels none"),
+        ("s1,1,2\ns2,3,4\ns3,2,n/a\n", "except for 'n/a'"),
+        ("A = [1 0 1; 0 1 1]';", "brackets"),
+        ("[[1 0 1]\n ...\n [0 1 1]]", "ragged|not binary"),
+    ],
+)
+def test_what_is_not_settled_gets_a_message(load, text, message):
+    with pytest.raises(dk.InputError, match=message):
+        load(text)
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_every_line_of_a_long_file_is_checked(load, labelled):
+    matrix = np.random.default_rng(0).integers(2, size=(300, 7))
+    lines = [f"r{n}," * labelled + ",".join(map(str, row)) for n, row in enumerate(matrix)]
+    expected = dk.Design(matrix, [f"r{n}" for n in range(300)] if labelled else None)
+    last = lines.pop()
+
+    def ending_in(line):
+        return load("\r\n".join([*lines, line, "", ""]), transpose=False)
+
+    assert ending_in(last) == ending_in(last + ".0") == ending_in(last + ",") == expected
+    for damaged in (last[:-1] + "2", last[:-2], last + ",1", last[:-2] + ";1", last[:-1] + "é"):
+        with pytest.raises(dk.InputError, match="line 300"):
+            ending_in(damaged)
+
+
+def test_options_settle_it(load):
+    assert load("1,0\n0,1\n1,1\n", transpose=True).shape == (2, 3)
+    assert load("1,0\n0,1\n1,1\n", transpose=False).shape == (3, 2)
+    assert load("0,1,2\n1,0,1\n", labels="top") == dk.Design([[1, 0, 1]], None, "012")
+    assert load("1,0,1\n2,1,1\n", labels="left") == dk.Design([[0, 1], [1, 1]])
+    assert load("1 2 4\n2 3 5\n3 4 6\n", labels="none").to_numpy().sum() == 9
+    assert load("1 2 4\n2 3 5\n3 4 6\n", labels="left").to_numpy().sum() == 6
+    assert load("[[0, 1], [1, 0]]", "json", layout="list").to_numpy().all()
+
+
+def test_one_of_several_variables_or_sheets_must_be_chosen(tmp_path):
+    scipy.io.savemat(tmp_path / "d.mat", {"A": MATRIX, "B": np.eye(2), "n": 4})
+    np.savez(tmp_path / "d.npz", A=MATRIX, B=np.eye(2))
+    with xlsxwriter.Workbook(tmp_path / "d.xlsx") as book:
+        book.add_worksheet("B").write(0, 0, "notes")
+        sheet = book.add_worksheet("A")
+        for line, row in enumerate(MATRIX):
+            sheet.write_row(line + 2, 1, row)
+    for suffix, option in [("mat", "variable"), ("npz", "variable"), ("xlsx", "sheet")]:
+        with pytest.raises(dk.InputError, match=f"{option} from '[AB]', '[AB]'$"):
+            dk.load(tmp_path / f"d.{suffix}")
+        assert dk.load(tmp_path / f"d.{suffix}", **{option: "A"}) == dk.Design(MATRIX)
+
+
+def test_a_name_that_is_no_file_is_looked_up_in_the_catalog():
+    entry = min(dk.catalog.entries(), key=lambda entry: entry.columns)
+    assert dk.load(entry.name) == entry.build()
+    with pytest.raises(dk.InputError, match="no such file or catalog entry"):
+        dk.load("nothing-by-this-name")
+
+
+def test_the_published_files(real):
+    pbest = dk.load(real / "pbest_48x384_matrix.mat")
+    assert pbest.shape == (48, 384)
+    assert (pbest.to_numpy().sum(axis=0) == 6).all()
+    assert dk.load(real / "pbest_48x384_pools_by_sample.txt").digest == pbest.digest
+    hyper = real / "hyper_48x384_q3_matrix.npy"
+    assert (dk.load(hyper).to_numpy() == np.load(hyper)).all()
+    poolpy = dk.load(real / "poolpy_chinese_special_100x25_samples_as_rows.csv", transpose=True)
+    assert poolpy.shape == (25, 100)
+    assert not poolpy.to_numpy()[14].any()
+    results = dk.load_results(real / "pbest_two_carriers_ct.xlsx", pbest, ct=40)
+    explained = pbest.to_numpy()[:, [71, 141]].any(axis=1)
+    assert np.flatnonzero(explained != results.counts).tolist() == [30]
+
+
+def test_reading_imports_nothing_heavy(tmp_path):
+    paths = [tmp_path / f"d.{suffix}" for suffix in ("csv", "mat", "xlsx")]
+    for path in paths:
+        dk.save(MATRIX, path)
+    script = (
+        "import sys, designkit as dk; [dk.load(path) for path in sys.argv[1:]]; dk.load_results;"
+        "sys.exit(len({'pandas', 'matplotlib', 'numba'} & set(sys.modules)))"
+    )
+    subprocess.run([sys.executable, "-c", script, *paths], check=True)
+
+
+def test_convert(cli, tmp_path):
+    (tmp_path / "in.csv").write_text(LABELLED, "utf-8")
+    done = cli("convert in.csv out.xlsx --as pools --json")
+    assert (done.status, done.json["shape"]) == (0, [3, 4])
+    assert done.err.startswith("Read in.csv: 3 pools x 4 samples")
+    assert dk.load(tmp_path / "out.xlsx") == dk.load(tmp_path / "in.csv")
+    assert cli("convert in.csv out.xlsx").status == cli("convert in.csv out.doc").status == 2
+    missing = cli("convert absent.csv out.csv")
+    assert (missing.status, missing.err) == (2, "Error: absent.csv: no such file\n")
