@@ -1,0 +1,66 @@
+"""Uniqueness from a design's distance, once that distance is really established."""
+
+from typing import Any
+
+import numpy as np
+
+import designkit as dk
+from designkit.design import Design
+from recover.decoding.ledger import Ledger
+from recover.decoding.reduction import tolerance
+from verifiers.claims import Claim
+from verifiers.conditions import Cover, Distance, implies
+from verifiers.deadline import Deadline
+from verifiers.errors import InputError
+from verifiers.matrix import column_weights, counts
+
+
+class Distances:
+    """The claims that are established for one design. Its provenance only says what to verify."""
+
+    def __init__(self, design: Design, certificate: Any, deadline: Deadline) -> None:
+        self._design, self._untried = design, design.provenance.claim
+        self._established: list[Claim] = []
+        if certificate is not None:
+            verdict = dk.check(design, certificate, time_limit=deadline.remaining)
+            if verdict.status == "fails":
+                raise InputError(f"the certificate shows that {verdict.claim} fails")
+            self._established += [verdict.claim] if verdict else []
+
+    def known_to_isolate(self, ledger: Ledger) -> bool:
+        """Whether an established claim leaves the best family without a rival."""
+        return any(self._would_isolate(claim, ledger) for claim in self._established)
+
+    def shown_to_isolate(self, ledger: Ledger, deadline: Deadline) -> bool:
+        """The same, after verifying the design's own claim if that would do. It is tried once."""
+        claim = self._untried
+        if claim is None or not self._would_isolate(claim, ledger):
+            return False
+        self._untried = None
+        if not dk.verify(self._design, claim, time_limit=deadline.remaining):
+            return False
+        self._established.append(claim)
+        return True
+
+    def _would_isolate(self, claim: Claim, ledger: Ledger) -> bool:
+        (rows, columns), problem = self._design.shape, ledger.problem
+        known = claim.condition(rows, int(column_weights(self._design.matrix)[0]))
+        if not ledger.listed or (isinstance(known, Cover) and known.r + known.t > columns):
+            return False
+        needed = needed_distance(ledger)
+        single = problem.components == 1
+        return implies(known, Distance(problem.components, problem.sparsity, needed, single))
+
+
+def needed_distance(ledger: Ledger) -> int:
+    """Any family whose counts differ from the best one's in this many rows is no rival.
+
+    At most, it mends every row that the best family gets wrong, and then differs where that is
+    cheapest: first in the rows that have no result.
+    """
+    problem = ledger.problem
+    others = problem.costs.copy()
+    others[np.arange(len(others)), counts(problem.matrix, ledger.best)] = np.inf
+    changes = np.sort(others.min(axis=1) - problem.row_costs(ledger.best))
+    within = ledger.cost + np.cumsum(changes) <= ledger.limit + tolerance(problem, ledger.limit)
+    return int(np.flatnonzero(within).max(initial=-1)) + 2

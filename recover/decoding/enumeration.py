@@ -1,0 +1,28 @@
+"""The decoder of Polyanskii (NeurIPS 2021, Algorithm 1): try every family. A reference only."""
+
+import math
+from itertools import combinations, combinations_with_replacement
+
+from recover.decoding.ledger import MOST_LISTED, Ledger, OutOfTime
+from recover.decoding.problem import as_family
+from recover.decoding.reduction import tolerance
+from verifiers.deadline import Deadline
+from verifiers.errors import InputError
+
+MOST_SETS = 2_000_000
+
+
+def settle(ledger: Ledger, deadline: Deadline) -> None:
+    """Make the ledger's competing families exact, or raise ``OutOfTime``."""
+    problem = ledger.problem
+    sizes = range(int(problem.components > 1), problem.sparsity + 1)
+    if any(math.comb(problem.columns, size) > MOST_SETS for size in sizes):
+        raise InputError(f"enumeration takes at most {MOST_SETS:,} sets; use the engine auto")
+    sets = [chosen for size in sizes for chosen in combinations(range(problem.columns), size)]
+    margin = tolerance(problem, max(ledger.cost, ledger.limit))
+    for family in combinations_with_replacement(sets, problem.components):
+        if deadline.expired:
+            raise OutOfTime
+        if problem.cost(family) <= max(ledger.cost, ledger.limit) + margin:
+            ledger.add(as_family(family))
+    ledger.all_listed = len(ledger.listed) <= MOST_LISTED

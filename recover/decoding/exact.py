@@ -1,0 +1,134 @@
+"""Complete a ledger by branch and bound."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from recover.decoding import branching
+from recover.decoding.ledger import MOST_LISTED, Ledger, OutOfTime
+from recover.decoding.problem import EMPTY, Problem, size
+from recover.decoding.reduction import leanings, reduced, tolerance
+from recover.decoding.search import single_changes
+from verifiers.bits import pack_columns
+from verifiers.deadline import Deadline
+from verifiers.matrix import from_rows
+
+_STEPS_PER_CALL = 10_000_000
+_BATCH = 1024
+# Listing is given up once it has met this many families, and one in every so many steps.
+_CROWD = 4096
+_STEPS_PER_FAMILY = 20_000
+
+
+def settle(ledger: Ledger, deadline: Deadline) -> None:
+    """Make the ledger's competing families exact, or raise ``OutOfTime``.
+
+    They are listed if there are few. If there are too many, one question is asked of each column.
+    """
+    if _list_all(ledger, deadline):
+        ledger.all_listed = len(ledger.listed) <= MOST_LISTED
+        return None
+    limit = ledger.limit
+    minimise(ledger, deadline)
+    if ledger.limit < limit:
+        return settle(ledger, deadline)
+    _add_neighbours(ledger, deadline)
+    tree = _Tree(ledger.problem, ledger.limit, deadline)
+    for place, column in enumerate(tree.columns):
+        if ledger.certain[column]:
+            ledger.add_many(*tree.first(banned=place))
+        if not ledger.possible[column]:
+            ledger.add_many(*tree.first(required=place))
+    return None
+
+
+def minimise(ledger: Ledger, deadline: Deadline) -> None:
+    """Make the ledger's best family the cheapest and then the smallest, or raise ``OutOfTime``."""
+    cost = np.inf
+    while 0 < ledger.cost < cost:
+        cost = ledger.cost
+        ledger.add_many(*_Tree(ledger.problem, cost, deadline).first(cheaper=True))
+    tree, smallest = _Tree(ledger.problem, ledger.cost, deadline), np.inf
+    while size(ledger.best) < smallest:
+        smallest = size(ledger.best)
+        ledger.add_many(*tree.first(max_size=smallest - 1))
+
+
+def _list_all(ledger: Ledger, deadline: Deadline) -> bool:
+    """Whether every competing family was listed. A better family starts the list afresh."""
+    while True:
+        limit, listed = ledger.limit, 0
+        tree = _Tree(ledger.problem, limit, deadline)
+        for slots, costs in tree.walk(_BATCH):
+            ledger.add_many(slots, costs)
+            listed += len(slots)
+            if ledger.limit < limit:
+                break
+            if listed > max(_CROWD, tree.steps / _STEPS_PER_FAMILY) and ledger.rival is not None:
+                return False
+        else:
+            return True
+
+
+def _add_neighbours(ledger: Ledger, deadline: Deadline) -> None:
+    """Mark the columns that can join the best family, or replace one of its own, as possible."""
+    problem, best = ledger.problem, ledger.best
+    for owner, columns in enumerate(best):
+        for dropped in (*columns, EMPTY) if len(columns) < problem.sparsity else columns:
+            if deadline.expired:
+                raise OutOfTime
+            rest = tuple(column for column in columns if column != dropped)
+            family = (*best[:owner], rest, *best[owner + 1 :])
+            costs = problem.cost(family) + single_changes(problem, family)[owner]
+            # Rounding is of the size of the largest cost, so near misses are left to the tree.
+            exact = (problem.costs == np.round(problem.costs)).all() and problem.costs.sum() < 2**53
+            margin = 0 if exact else tolerance(problem, problem.costs.max())
+            ledger.possible |= costs <= ledger.limit - margin
+
+
+class _Tree:
+    """The families of a problem that cost at most ``limit``."""
+
+    def __init__(self, problem: Problem, limit: float, deadline: Deadline) -> None:
+        self._limit, self._tolerance = limit, tolerance(problem, limit)
+        self._deadline, self._shape = deadline, (problem.components, problem.sparsity)
+        problem, self.columns = reduced(problem, limit)
+        matrix, costs = problem.matrix, problem.costs
+        # The rows that bind the first set go first, so that its search reads few words.
+        order = np.argsort(costs[:, 1:].min(axis=1) == costs[:, :-1].min(axis=1), kind="stable")
+        bits = pack_columns(from_rows(order.argsort()[matrix.indices], matrix.indptr, len(order)))
+        self._tree = branching.new_tree(
+            bits, costs[order], leanings(problem)[order], problem.sparsity
+        )
+        self._labels = np.append(self.columns, EMPTY)
+        self.steps = 0
+
+    def walk(
+        self,
+        batch: int,
+        cheaper: bool = False,
+        max_size: int = 2**62,
+        required: int = EMPTY,
+        banned: int = EMPTY,
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield families and their costs. ``required`` and ``banned`` are places in ``columns``."""
+        limit = self._limit + self._tolerance * (-2 if cheaper else 1)
+        question = (limit, self._tolerance, max_size, required, banned, branching.NOT_STARTED, 0)
+        walk = np.array([question], branching.WALK)
+        batch = max(1, min(batch, 10**6 // (self._shape[0] * self._shape[1])))
+        slots, costs = np.empty((batch, *self._shape), np.int32), np.empty(batch)
+        while True:
+            found = branching.advance(self._tree, walk, _STEPS_PER_CALL, slots, costs)
+            self.steps = int(walk["steps"][0])
+            if found:
+                yield self._labels[slots[:found]], costs[:found]
+            if walk["depth"][0] == branching.FINISHED:
+                return
+            if self._deadline.expired:
+                raise OutOfTime
+
+    def first(self, **question: int) -> tuple[np.ndarray, np.ndarray]:
+        """One family that answers the question, or none."""
+        if self._deadline.expired:
+            raise OutOfTime
+        return next(self.walk(1, **question), (np.empty(0), np.empty(0)))  # type: ignore[arg-type]

@@ -1,0 +1,85 @@
+"""The record of the families found so far, which every exact engine writes to."""
+
+import copy
+
+import numpy as np
+
+from recover.decoding.problem import EMPTY, Problem, as_family, size
+from recover.decoding.reduction import tolerance
+from verifiers.verdict import Family
+
+MOST_LISTED = 200
+
+
+class OutOfTime(Exception):
+    """An engine stopped short. Its ledger holds real families, but perhaps not all that matter."""
+
+
+class Ledger:
+    """The best family so far, and what the competing ones have in common.
+
+    Competing families cost at most ``errors`` or, if that is None, as little as the best.
+    ``listed`` holds the first few of them, and all of them if ``all_listed``.
+    """
+
+    def __init__(self, problem: Problem, errors: float | None, start: Family) -> None:
+        self.problem, self.errors = problem, errors
+        self.best, self.cost = start, problem.cost(start)
+        self.all_listed = False
+        self._start_over()
+        self.add(start)
+
+    @property
+    def limit(self) -> float:
+        return self.cost if self.errors is None else self.errors
+
+    @property
+    def rival(self) -> Family | None:
+        return next((family for family in self.listed if family != self.best), None)
+
+    def copy(self) -> "Ledger":
+        twin = copy.copy(self)
+        twin.listed = dict(self.listed)
+        twin.certain, twin.possible = self.certain.copy(), self.possible.copy()
+        return twin
+
+    def add(self, family: Family) -> None:
+        self.add_many(self.problem.slots(family)[None], np.array([self.problem.cost(family)]))
+
+    def add_many(self, slots: np.ndarray, costs: np.ndarray) -> None:
+        """Record families in array form."""
+        if not len(slots):
+            return
+        lowest = min(costs.min(), self.cost)
+        margin = tolerance(self.problem, lowest)
+        if (tied := np.flatnonzero(costs <= lowest + margin)).size:
+            smallest = tied[(slots[tied] != EMPTY).sum(axis=(1, 2)).argmin()]
+            self._consider(as_family(slots[smallest].tolist()), margin)
+        competing = slots[costs <= self.limit + tolerance(self.problem, self.limit)]
+        if not len(competing):
+            return
+        if len(self.listed) <= MOST_LISTED:
+            # Each family may come once for every order of its sets, so none can be skipped.
+            for sets in competing:
+                self.listed[as_family(sets.tolist())] = None
+                if len(self.listed) > MOST_LISTED:
+                    break
+        flat = competing.reshape(len(competing), -1)
+        self.possible[flat[flat != EMPTY]] = True
+        shared = [c for c in flat[0] if c != EMPTY and self.certain[c] and (flat == c).any(1).all()]
+        self.certain.fill(False)
+        self.certain[shared] = True
+
+    def _consider(self, family: Family, margin: float) -> None:
+        cost = self.problem.cost(family)
+        if cost < self.cost - margin:
+            self.best, self.cost = family, cost
+            if self.errors is None:
+                self._start_over()
+        elif cost <= self.cost + margin and size(family) < size(self.best):
+            self.best = family
+
+    def _start_over(self) -> None:
+        self.listed: dict[Family, None] = {}
+        self.certain = np.ones(self.problem.columns, bool)
+        self.possible = np.zeros(self.problem.columns, bool)

@@ -1,0 +1,177 @@
+"""What was observed, checked and turned into a table of costs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from designkit.design import Design
+from verifiers.errors import InputError, whole_number
+from verifiers.matrix import Matrix, as_binary
+
+Retests = Mapping[Any, float] | Iterable[tuple[Any, float]]
+"""Pairs of a pool and its count, where a pool is one column or several."""
+
+
+class Loss(StrEnum):
+    WRONG_ROWS = "wrong-rows"
+    ABSOLUTE = "absolute"
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """One line of ``costs`` for each result, taken on the row of ``matrix`` that ``rows`` names.
+
+    ``unit`` is what a wrong retest costs.
+    """
+
+    matrix: Matrix
+    rows: np.ndarray
+    costs: np.ndarray
+    unit: float = 1.0
+
+    def table(self) -> np.ndarray:
+        """Costs for each row of the matrix. A row with no result costs nothing."""
+        return self._by_row(self.costs)
+
+    def guide(self) -> np.ndarray:
+        """A table without plateaus: each cost is scaled by its distance from the cheapest count."""
+        excess = self.costs - self.costs.min(axis=1, keepdims=True)
+        distance = np.abs(np.arange(excess.shape[1]) - excess.argmin(axis=1)[:, None])
+        return self._by_row(np.minimum(excess, self.unit) * distance**1.5)
+
+    def disagreeing(self, counts: np.ndarray) -> np.ndarray:
+        """The rows with a result that another count would fit better."""
+        paid = self.costs[np.arange(len(self.rows)), counts[self.rows]]
+        return np.unique(self.rows[paid > self.costs.min(axis=1)])
+
+    def _by_row(self, lines: np.ndarray) -> np.ndarray:
+        table = np.zeros((self.matrix.shape[0], lines.shape[1]))
+        np.add.at(table, self.rows, lines)
+        return table
+
+
+def from_counts(
+    design: Design, counts: Any, rows: Any, components: int, loss: Loss
+) -> Observations:
+    """Counts, with NaN or None where missing, or the ``Results`` of ``load_results``."""
+    if hasattr(counts, "rows") and hasattr(counts, "counts"):
+        if rows is not None:
+            raise InputError("the results already name their rows; do not give rows too")
+        counts, rows = counts.counts, counts.rows
+    elif isinstance(counts, Mapping) or _has_labelled_index(counts):
+        if rows is not None:
+            raise InputError("the counts already name their rows; do not give rows too")
+        rows, counts = [label for label, _ in counts.items()], [c for _, c in counts.items()]
+    values = _numbers(counts, "counts")
+    if values.ndim != 1:
+        raise InputError(f"counts must be one vector, not of shape {values.shape}; see decode_many")
+    positions = _positions(design, rows, len(values), "counts")
+    if (wrong := _out_of_range(values, components)).size:
+        label = design.row_labels[positions[wrong[0]]]
+        raise _bad_count(f"row {label}", values[wrong[0]], components)
+    return Observations(design.matrix, positions, _losses(values, components, loss))
+
+
+def from_table(design: Design, costs: Any, rows: Any, components: int) -> Observations:
+    """A cost for each row and count. Infinity forbids a count; a line of NaN is missing."""
+    table = _numbers(costs, "costs")
+    if table.ndim != 2 or table.shape[1] != components + 1:
+        raise InputError(
+            f"costs needs a column for each count from 0 to {components}, "
+            f"but its shape is {table.shape}"
+        )
+    positions = _positions(design, rows, len(table), "lines of costs")
+    table = np.where(np.isnan(table).all(axis=1, keepdims=True), 0.0, table)
+    if (wrong := np.flatnonzero(~np.isfinite(table.min(axis=1)))).size:
+        raise InputError(
+            f"row {design.row_labels[positions[wrong[0]]]} has the costs "
+            f"{table[wrong[0]].tolist()}; the least of them must be a finite number"
+        )
+    excess = table - table.min(axis=1, keepdims=True)
+    steps = excess[np.isfinite(excess) & (excess > 0)]
+    unit = float(np.quantile(steps, 0.9, method="lower")) if steps.size else 1.0
+    return Observations(design.matrix, positions, table, unit)
+
+
+def with_retests(observed: Observations, retests: Retests, loss: Loss) -> Observations:
+    """Add a row below the design's for each retest."""
+    pairs = list(retests.items() if isinstance(retests, Mapping) else retests)
+    if not pairs:
+        return observed
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise InputError("retests must be pairs of a pool and its count, as in [((3, 7), 1)]")
+    (height, width), components = observed.matrix.shape, observed.costs.shape[1] - 1
+    added = sparse.lil_array((len(pairs), width), dtype=np.uint8)
+    for row, (pool, _) in enumerate(pairs):
+        for column in pool if isinstance(pool, Iterable) else [pool]:
+            added[row, whole_number(f"a column of retest {row + 1}", column, 0, width - 1)] = 1
+    values = _numbers([count for _, count in pairs], "the counts of retests")
+    if (wrong := _out_of_range(values, components)).size:
+        raise _bad_count(f"retest {wrong[0] + 1}", values[wrong[0]], components)
+    return replace(
+        observed,
+        matrix=as_binary(sparse.vstack([observed.matrix, added.tocsc()])),
+        rows=np.r_[observed.rows, height + np.arange(len(pairs))],
+        costs=np.r_[observed.costs, observed.unit * _losses(values, components, loss)],
+    )
+
+
+def _losses(values: np.ndarray, components: int, loss: Loss) -> np.ndarray:
+    distances = np.nan_to_num(np.abs(np.arange(components + 1) - values[:, None]))
+    return distances if loss is Loss.ABSOLUTE else np.minimum(distances, 1)
+
+
+def _has_labelled_index(counts: Any) -> bool:
+    """Whether this is a pandas Series with text labels, whose order need not be the design's."""
+    return hasattr(counts, "items") and any(isinstance(label, str) for label, _ in counts.items())
+
+
+def _numbers(source: Any, name: str) -> np.ndarray:
+    try:
+        return np.ma.filled(np.ma.asarray(source, dtype=float), np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers, with NaN where missing: {error}") from None
+
+
+def _out_of_range(values: np.ndarray, components: int) -> np.ndarray:
+    fitting = (values >= 0) & (values <= components) & (values == np.round(values))
+    return np.flatnonzero(~fitting & ~np.isnan(values))
+
+
+def _bad_count(where: str, value: float, components: int) -> InputError:
+    return InputError(
+        f"{where} has the count {value:g}, but a count is a whole number from 0 to {components}, "
+        "the number of hidden sets"
+    )
+
+
+def _positions(design: Design, rows: Any, length: int, what: str) -> np.ndarray:
+    """The design's row for each result, from positions or labels."""
+    height = design.shape[0]
+    if rows is None:
+        if length < height:
+            raise InputError(
+                f"there are {length} {what} for {height} rows, so none from row "
+                f"{design.row_labels[length]} on; mark missing results with NaN"
+            )
+        if length > height:
+            raise InputError(
+                f"there are {length} {what}, but the design ends at row {design.row_labels[-1]}, "
+                f"after {height} rows"
+            )
+        return np.arange(height)
+    if np.ndim(rows) != 1 or len(rows) != length:
+        raise InputError(f"rows must name one row for each of the {length} {what}")
+    places = {label: row for row, label in enumerate(design.row_labels)}
+    positions = np.empty(length, np.int64)
+    for at, row in enumerate(rows):
+        if isinstance(row, str) and row not in places:
+            raise InputError(f"the design has no row labelled {str(row)!r}")
+        positions[at] = (
+            places[row] if isinstance(row, str) else whole_number("a row", row, 0, height - 1)
+        )
+    return positions

@@ -1,0 +1,78 @@
+"""Sound facts about all families within a limit, for costs whose least in each row is 0."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recover.decoding.problem import Problem, column_sums
+
+RELATIVE_TOLERANCE = 1e-9
+
+
+def tolerance(problem: Problem, limit: float) -> float:
+    """Costs near ``limit`` that differ by less than this are equal, but for rounding."""
+    return RELATIVE_TOLERANCE * _ceiling(problem, limit)
+
+
+def affordable_columns(problem: Problem, limit: float) -> np.ndarray:
+    """A superset of the columns of all families that cost at most ``limit``.
+
+    A column makes each of its rows' counts at least 1, and a row with no affordable column
+    stays at 0.
+    """
+    limit += tolerance(problem, limit)
+    (penalties,) = column_sums(problem.matrix, problem.costs[:, 1:].min(axis=1)[None])
+    columns = np.flatnonzero(penalties <= limit)
+    unreached = problem.costs[_row_loads(problem, columns) == 0, 0].sum()
+    return columns[penalties[columns] + unreached <= limit]
+
+
+def needed_columns(problem: Problem, columns: np.ndarray, limit: float) -> np.ndarray:
+    """A subset of the columns in all families, drawn from ``columns``, within ``limit``."""
+    loads, unmet = _row_loads(problem, columns), problem.costs[:, 0]
+    (private,) = column_sums(problem.matrix, (unmet * (loads == 1))[None])
+    return columns[private[columns] + unmet[loads == 0].sum() > limit + tolerance(problem, limit)]
+
+
+def reduced(problem: Problem, limit: float) -> tuple[Problem, np.ndarray]:
+    """A smaller problem with the same families within ``limit``, and the columns that it keeps.
+
+    Its costs are capped a little above the limit, so that huge ones cannot swamp the rest.
+    """
+    columns = affordable_columns(problem, limit)
+    costs = np.minimum(problem.costs, _ceiling(problem, limit))
+    return replace(problem, matrix=problem.matrix[:, columns], costs=costs), columns
+
+
+def leanings(problem: Problem) -> np.ndarray:
+    """A weight for each row, positive where many sets should meet it.
+
+    A set's score is the weight of the rows it meets. Engines take the sets in order of falling
+    score, which breaks their symmetry and forces the first to fit the counts well. Any weights
+    are sound. These are small enough that no row gains by leaving its cheapest count.
+    """
+    costs = problem.costs
+    if problem.components == 1 or not costs.any():
+        return np.zeros(len(costs))
+    cheapest = costs.argmin(axis=1)
+    offsets = np.arange(costs.shape[1]) - cheapest[:, None]
+    slopes = costs / np.maximum(np.abs(offsets), 1)
+    most = np.where(offsets < 0, slopes, np.inf).min(axis=1)
+    least = -np.where(offsets > 0, slopes, np.inf).min(axis=1)
+    informative = costs.any(axis=1)
+    scale = 2 * costs[costs > 0].mean() / problem.components
+    weights = np.clip(scale * (cheapest - cheapest[informative].mean()), least, most)
+    # Slightly uneven weights keep different sets from tying, and so from being tried in all orders.
+    return weights * informative * np.linspace(0.99, 1, len(costs)) ** 0.7
+
+
+def _ceiling(problem: Problem, limit: float) -> float:
+    return max(2 * limit, problem.least_positive_cost)
+
+
+def _row_loads(problem: Problem, columns: np.ndarray) -> np.ndarray:
+    matrix = problem.matrix
+    chosen = np.zeros(problem.columns, bool)
+    chosen[columns] = True
+    rows = matrix.indices[np.repeat(chosen, np.diff(matrix.indptr))]
+    return np.bincount(rows, minlength=matrix.shape[0])

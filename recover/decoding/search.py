@@ -1,0 +1,195 @@
+"""The heuristic step: a good family for any cost table, its neighbours' costs, and samples.
+
+Nothing here proves anything. All three functions take a ``Problem`` and give families in the
+canonical form of ``as_family``. ``item_cost`` is charged for each column of each set: with costs
+that are negative log-likelihoods it is the prior's log odds against one more column.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recover.decoding.annealing import run_chain
+from recover.decoding.problem import EMPTY, Problem, as_family, column_sums, items, size
+from verifiers.deadline import Deadline
+from verifiers.matrix import counts
+from verifiers.verdict import Family
+
+Seed = int | np.random.Generator
+
+_SWEEPS = 12
+_HEATS = (0.12, 0.06, 0.25)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The search has settled once ``agreeing`` runs end equally well, or after ``runs`` runs."""
+
+    agreeing: int = 2
+    runs: int = 12
+
+
+def search(
+    problem: Problem,
+    *,
+    start: Family | None = None,
+    item_cost: float = 0.0,
+    guide: np.ndarray | None = None,
+    effort: Effort | None = None,
+    seed: Seed = 0,
+    deadline: Deadline | None = None,
+) -> Family:
+    """The cheapest family found by annealing, and never a costlier one than ``start``.
+
+    Each run anneals on a shortlist of columns, prices all columns against the outcome, and goes
+    on while that helps. The first run begins at ``start``; later ones begin afresh and cool more
+    slowly. ``guide`` is a smoother table to anneal on, where the true one has plateaus.
+    """
+    effort, deadline = effort or Effort(), deadline or Deadline()
+    annealer = _Annealer(problem, guide, item_cost, np.random.default_rng(seed), deadline)
+    floor = problem.costs.min(axis=1).sum()
+    best, lowest, agreeing = (), np.inf, 0
+    for run in range(effort.runs):
+        family, energy = annealer.run(start if run == 0 else None, run)
+        if np.isclose(energy, lowest, rtol=1e-12, atol=0):
+            agreeing += 1
+        elif energy < lowest:
+            agreeing = 1
+        if (energy, size(family)) < (lowest, size(best)):
+            best, lowest = family, energy
+        if agreeing >= effort.agreeing or floor == lowest or deadline.expired:
+            break
+    return best
+
+
+def single_changes(problem: Problem, family: Family) -> np.ndarray:
+    """``[set, column]``: the change in cost if that set gains the column or, holding it, loses it.
+
+    Limits on the sizes of sets are not applied.
+    """
+    matrix, costs = problem.matrix, problem.costs
+    rows, count = np.arange(len(costs)), counts(matrix, family)
+    now = costs[rows, count]
+    up = costs[rows, np.minimum(count + 1, problem.components)] - now
+    down = costs[rows, np.maximum(count - 1, 0)] - now
+    hits = np.array([counts(matrix, [[column] for column in columns]) for columns in family])
+    changes = column_sums(matrix, up * (hits == 0))
+    for owner, columns in enumerate(family):
+        for column in columns:
+            own = matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
+            changes[owner, column] = down[own[hits[owner, own] == 1]].sum()
+    return changes
+
+
+def sample(
+    problem: Problem,
+    start: Family,
+    draws: int,
+    *,
+    item_cost: float = 0.0,
+    temperature: float = 1.0,
+    shortlist: int | None = None,
+    seed: Seed = 0,
+    deadline: Deadline | None = None,
+) -> list[Family]:
+    """Successive states of a chain whose law tends to exp(-(cost + item_cost * size) / temperature).
+
+    Draws are one sweep apart and correlated, and the chain may stay in the mode of ``start``.
+    ``shortlist`` confines it to about that many of the columns that are cheapest to add to
+    ``start``, which is much faster. The deadline may cut the list short.
+    """
+    columns = np.arange(problem.columns)
+    if shortlist is not None:
+        cheapest = _lowest(single_changes(problem, start).min(axis=0), shortlist)
+        columns = np.union1d(cheapest, np.array(items(start), int))
+    temperatures = np.full(draws, float(temperature))
+    random, deadline = np.random.default_rng(seed), deadline or Deadline()
+    narrow, slots = _narrowed(problem, columns, start)
+    visited, _ = run_chain(narrow, slots, temperatures, item_cost, random, deadline)
+    return [as_family(slots) for slots in np.append(columns, EMPTY)[visited].tolist()]
+
+
+class _Annealer:
+    def __init__(
+        self,
+        problem: Problem,
+        guide: np.ndarray | None,
+        item_cost: float,
+        random: np.random.Generator,
+        deadline: Deadline,
+    ) -> None:
+        self.problem, self.item_cost = problem, item_cost
+        self.random, self.deadline = random, deadline
+        self.guided = problem if guide is None else replace(problem, costs=guide)
+        slopes = self.guided.costs[:, -1] - self.guided.costs[:, 0]
+        informative = np.ptp(problem.costs, axis=1) > 0
+        # Centred, so that a column does not look good merely for being heavy or light.
+        centred = (slopes - slopes.sum() / max(informative.sum(), 1)) * informative
+        self.scores = column_sums(problem.matrix, centred[None])[0]
+
+    def run(self, start: Family | None, number: int) -> tuple[Family, float]:
+        """One run's best family and its energy."""
+        problem = self.problem
+        family, energy = ((),) * problem.components, np.inf
+        if start is not None:
+            family = as_family(start)
+            energy = self._energy(family) if problem.admits(family) else np.inf
+        width = (2 + number // 2) * problem.components * problem.sparsity + 16
+        sweeps, heat = _SWEEPS * (1 + number), _HEATS[number % len(_HEATS)]
+        while True:
+            columns = self._shortlist(family, width)
+            found = self._anneal(family, columns, heat, sweeps)
+            if (reached := self._energy(found)) >= energy:
+                return family, energy
+            family, energy = found, reached
+            if self.deadline.expired or len(columns) == problem.columns:
+                return family, energy
+
+    def _energy(self, family: Family) -> float:
+        return self.problem.cost(family) + self.item_cost * size(family)
+
+    def _shortlist(self, family: Family, width: int) -> np.ndarray:
+        if self.problem.columns <= 3 * width:
+            return np.arange(self.problem.columns)
+        if not size(family):
+            return np.sort(_lowest(self.scores, 2 * width))
+        prices = single_changes(self.guided, family).min(axis=0)
+        held = np.array(items(family))
+        return np.unique(np.r_[held, _lowest(self.scores, width), _lowest(prices, width)])
+
+    def _anneal(self, family: Family, columns: np.ndarray, heat: float, sweeps: int) -> Family:
+        guided, slots = _narrowed(self.guided, columns, family)
+        cooling = heat * _noise(guided) * np.geomspace(1, 0.3, sweeps)
+        slots = self._cheapest(guided, slots, cooling, self.item_cost)
+        # The quench uses the true costs, and a slight charge that sheds columns of no use.
+        narrow = replace(guided, costs=self.problem.costs)
+        slight = 1e-6 * _noise(narrow)
+        slots = self._cheapest(narrow, slots, np.full(3, slight / 100), self.item_cost + slight)
+        return as_family(np.append(columns, EMPTY)[slots].tolist())
+
+    def _cheapest(
+        self, problem: Problem, slots: np.ndarray, temperatures: np.ndarray, item_cost: float
+    ) -> np.ndarray:
+        visited, energies = run_chain(
+            problem, slots, temperatures, item_cost, self.random, self.deadline
+        )
+        return visited[energies.argmin()]
+
+
+def _noise(problem: Problem) -> float:
+    """How much the price of a typical column varies by chance: the scale of temperatures."""
+    steps = np.abs(np.diff(problem.costs, axis=1)).mean(axis=1)
+    return float(np.sqrt((steps[problem.matrix.indices] ** 2).sum() / problem.columns)) or 1.0
+
+
+def _lowest(values: np.ndarray, count: int) -> np.ndarray:
+    return np.argpartition(values, min(count, len(values) - 1))[:count]
+
+
+def _narrowed(problem: Problem, columns: np.ndarray, family: Family) -> tuple[Problem, np.ndarray]:
+    """The problem on some sorted columns, and the family's slots in it."""
+    slots = problem.slots(family)
+    if len(columns) == problem.columns:
+        return problem, slots
+    narrow = replace(problem, matrix=problem.matrix[:, columns])
+    return narrow, np.where(slots == EMPTY, EMPTY, np.searchsorted(columns, slots))
