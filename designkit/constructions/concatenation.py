@@ -33,7 +33,7 @@ def concatenation(need: Need, planner: Planner) -> Iterator[Recipe]:
 def around(outer: Code, inner_goal: Cover, need: Need, planner: Planner) -> Iterator[Recipe]:
     """The recipes that put the best inner designs into the positions of ``outer``."""
     n, least = need.columns, inner_goal.r + inner_goal.t
-    if not least <= outer.q < n or outer.length > need.max_weight:
+    if outer.q < least or (outer.q >= n and not need.method) or outer.length > need.max_weight:
         return
     if inner_goal.r > 1 and outer.size < n:
         return

@@ -52,7 +52,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
 
     ``weight`` and ``pool_size`` are the most ones in a column and in a row. ``regular`` says
     that every column has that weight. ``spare`` is the margin beyond what was needed. ``build``
-    returns at least the job's columns.
+    returns at least the job's columns. A random recipe expects a share ``density`` of ones.
     """
 
     text: str
@@ -63,6 +63,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     build: Callable[[Job], Matrix]
     regular: bool = False
     spare: int = 0
+    density: float = 1
     parts: tuple["Recipe", ...] = ()
     method: str = ""
     source: str = ""

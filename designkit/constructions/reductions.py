@@ -27,16 +27,16 @@ def enough_margin(need: Need, planner: Planner) -> Iterator[Recipe]:
     for step in range(_MOST_STEPS):
         condition = claim.condition(rows)
         offers = planner.offers(_restated(need, condition))
-        if not offers or _margin(condition) > _LARGEST_MARGIN:
+        if not offers or margin_of(condition) > _LARGEST_MARGIN:
             return
-        enough = [o for o in offers if _margin(claim.condition(o.rows)) <= _margin(condition)]
+        enough = [o for o in offers if margin_of(claim.condition(o.rows)) <= margin_of(condition)]
         if enough:
             yield from enough
             return
         rows = max(offers[0].rows, rows * 3 // 2 if step >= _EXACT_STEPS else 0)
 
 
-def _margin(condition: Cover | Distance) -> int:
+def margin_of(condition: Cover | Distance) -> int:
     return condition.margin if isinstance(condition, Cover) else condition.distance
 
 

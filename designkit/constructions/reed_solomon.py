@@ -16,7 +16,6 @@ from verifiers.conditions import Cover
 from verifiers.errors import InputError, whole_number
 
 SOURCE = "Kautz and Singleton (1964)"
-_MOST_SYMMETRIC_ROWS = 2000
 _LONGEST = 10**4
 
 
@@ -62,7 +61,7 @@ def one_hot(outer: Code, dropped: int = 0, only: int = 0) -> Recipe:
     sizes = _alphabets(outer, dropped)
     inners = {size: alone(size, 1) for size in set(sizes)}
     recipe = concatenated(outer, [inners[size] for size in sizes], text, only)
-    if dropped or only or recipe.rows > _MOST_SYMMETRIC_ROWS:
+    if dropped or only:
         return recipe
     return replace(recipe, symmetries=partial(_translations, outer))
 

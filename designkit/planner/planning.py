@@ -110,7 +110,7 @@ def _nothing_fits(need: Need, offers: list[Recipe], rows: int, bound: Bound) -> 
 
 def _explained(need: Need, chosen: Recipe, others: list[Recipe], bound: Bound) -> Plan:
     others = sorted((o for o in others if o.rows <= MAX_ROWS), key=lambda offer: offer.rows)
-    sources = dict.fromkeys(part.source for part in ingredients(chosen) if part.source)
+    sources = dict.fromkeys(s for part in ingredients(chosen) for s in part.source.split("; ") if s)
     return Plan(
         claim=need.goal,
         rows=chosen.rows,
@@ -139,7 +139,9 @@ def _note(need: Need, chosen: Recipe, others: list[Recipe], bound: Bound) -> str
         notes.append(f"Testing each item alone is the best{known}: pooling saves no rows here.")
     elif chosen.rows == bound.rows:
         notes.append("No design has fewer rows.")
-    if chosen.basis is Basis.PROBABLE:
+    if chosen.failure_probability == 1:
+        notes.append("At this size nothing promises that the claim holds.")
+    elif chosen.basis is Basis.PROBABLE:
         notes.append("This design is not proved to hold.")
     elif others and others[0].rows < chosen.rows:
         notes.append(f"The method {others[0].method} needs fewer rows, but is only likely to work.")

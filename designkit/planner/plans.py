@@ -8,9 +8,12 @@ from msgspec import Struct
 from designkit.bounds import Bound
 from designkit.constructions.recipe import MAX_ONES, Job, Recipe
 from designkit.design import Basis, Design, Provenance
+from designkit.planner.checking import checked
 from verifiers.claims import Claim
 from verifiers.deadline import Deadline, Progress
 from verifiers.errors import InputError, whole_number
+
+_MOST_SYMMETRIC_ROWS = 5000
 
 
 class Alternative(Struct, frozen=True):
@@ -52,14 +55,36 @@ class Plan:
         time_limit: float | None = 60,
         progress: Progress | None = None,
     ) -> Design:
-        if self.columns * self.max_pools_per_sample > MAX_ONES:
-            raise InputError("too large to build")
+        """Make the design. The same seed gives the same one.
+
+        It is verified if that is quick. ``verify=True`` insists, and raises ``OutOfTime`` if
+        ``time_limit`` seconds do not suffice; ``verify=False`` skips the check.
+        """
+        recipe = self._chosen
         job = Job(self.columns, whole_number("seed", seed, 0), Deadline(time_limit), progress)
-        matrix = self._chosen.matrix(job)
-        provenance = Provenance(
-            recipe=self.recipe, source=self.source, claim=self.claim, basis=self.basis
+        ones = min(self.columns * recipe.weight * recipe.density, self.rows * self.max_pool_size)
+        if max(ones, self.rows, self.columns) > MAX_ONES:
+            size = f"{self.rows:,} x {self.columns:,}"
+            raise InputError(f"a design of {size} can be planned, but is too large to build")
+        matrix = recipe.matrix(job)
+        if matrix.shape[0] > self.rows or matrix.shape[1] != self.columns:
+            raise RuntimeError(f"{self.recipe} gave the shape {matrix.shape}")
+        design = Design(matrix, provenance=self._provenance(job.seed), canonical=True)
+        return checked(design, verify, job)
+
+    def _provenance(self, seed: int) -> Provenance:
+        recipe = self._chosen
+        symmetric = self.columns == recipe.columns and self.rows <= _MOST_SYMMETRIC_ROWS
+        moves = recipe.symmetries() if recipe.symmetries and symmetric else ()
+        return Provenance(
+            recipe=self.recipe,
+            source=self.source,
+            claim=self.claim,
+            basis=self.basis,
+            failure_probability=self.failure_probability,
+            seed=seed if recipe.density < 1 else None,
+            symmetries=tuple(tuple(map(int, move)) for move in moves),
         )
-        return Design(matrix, provenance=provenance, canonical=True)
 
 
 def ingredients(recipe: Recipe) -> Iterator[Recipe]:

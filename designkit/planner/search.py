@@ -22,6 +22,11 @@ def _preference(recipe: Recipe) -> tuple[bool, int, bool, int, int]:
     return recipe.basis is Basis.PROBABLE, recipe.rows, plainness > 0, recipe.weight, plainness
 
 
+def _named(recipe: Recipe, method: str | None, source: str) -> Recipe:
+    sources = dict.fromkeys(filter(None, [*recipe.source.split("; "), *source.split("; ")]))
+    return replace(recipe, method=method or recipe.method, source="; ".join(sources))
+
+
 class Search:
     """Answers needs, and remembers the answers, since constructions share their ingredients."""
 
@@ -53,8 +58,7 @@ class Search:
             if wanted and isinstance(need.goal, serves):
                 for offer in offers(need, self):
                     if recipe := fitted(offer, need, self):
-                        named = replace(recipe, method=method, source=source) if method else recipe
-                        found.append(named)
+                        found.append(_named(recipe, method, source))
         by_method: dict[str, Recipe] = {}
         for recipe in sorted(found, key=_preference):
             by_method.setdefault(recipe.method, recipe)
