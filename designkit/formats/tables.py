@@ -19,7 +19,7 @@ Cells = Sequence[str | int | np.ndarray]
 
 # A spreadsheet would run these as formulas, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d+)?", re.ASCII)
 _DELIMITERS = "\t;,|"
 _QUOTED = re.compile('"[^"]*"?|\'')
 _NEEDS_QUOTES = re.compile(f'[{_DELIMITERS}"]')
