@@ -77,6 +77,11 @@ class CheckedAsk:
         return values
 
 
+def checked_ask(ask: Ask, model: Model) -> CheckedAsk:
+    """For public steps, which take a user's function as well as a method's checked one."""
+    return ask if isinstance(ask, CheckedAsk) else CheckedAsk(ask, model)
+
+
 def _real_array(answers: Any) -> np.ndarray:
     try:
         values = np.asarray(answers)
@@ -88,7 +93,7 @@ def _real_array(answers: Any) -> np.ndarray:
 
 
 def repeated_rows(sizes: np.ndarray, repeats: int) -> Iterator[np.ndarray]:
-    """Each row number ``repeats`` times over, in batches whose ``sizes`` add up to a bounded sum."""
+    """Each row number ``repeats`` times over, in batches of bounded total ``sizes``."""
     sizes = sizes.astype(np.int64) + 4  # an empty row costs memory too
     batch_of = (np.cumsum(sizes) - sizes) * repeats // BATCH_ENTRIES
     edges = [*np.flatnonzero(np.diff(batch_of, prepend=-1)), len(sizes)]

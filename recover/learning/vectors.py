@@ -9,7 +9,7 @@ from recover.learning.asking import Ask
 from recover.learning.problem import checked_problem
 from recover.learning.results import Certainty, LearnedSupports, LearnedVectors
 from recover.learning.supports import DEFAULT_METHOD, Method, run_method
-from recover.models import MLC, NOISELESS, real_number
+from recover.models import MLC, NOISELESS, BrokenAssumption, real_number
 from verifiers.deadline import Progress
 from verifiers.errors import InputError, OutOfTime, whole_number
 
@@ -40,6 +40,7 @@ def learn_vectors(
     queries. Supports may be nested; equal ones raise ``BrokenAssumption``.
     """
     from recover.papers import values
+    from recover.papers.signs import Contradiction
 
     if not isinstance(model, MLC) or model.adversarial:
         raise InputError(f"learn_vectors needs an MLC model without an adversary, not {model!r}")
@@ -59,17 +60,21 @@ def learn_vectors(
     goal = values.Goal(
         epsilon=real_number("epsilon", epsilon, below=2, positive=True),
         magnitude_ratio=_magnitude_ratio(min_magnitude, max_magnitude),
+        flip=model.flip,
         failure=(1 - problem.confidence) / 2,
     )
     learn_values = values.prepare(problem, goal, stages)
     found = run_method(replace(problem, confidence=1 - goal.failure), method, options)
-    vectors, bounds, note = np.zeros((0, problem.n)), (), found.note
+    vectors = np.zeros((0, problem.n))
+    bounds: tuple[float, ...] = ()
     try:
         vectors, bounds = learn_values(found.supports)
     except OutOfTime:
         note = "time ran out"
-    except values.NoValues as error:
-        note = _doubt(found) or str(error)
+    except BrokenAssumption as broken:
+        if not isinstance(broken, Contradiction) and not _doubt(found):
+            raise
+        note = _doubt(found) or str(broken)
     else:
         wide = max(bounds) > goal.epsilon
         note = _doubt(found) or (f"the error may reach {max(bounds):.3g}" if wide else "")

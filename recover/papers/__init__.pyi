@@ -1,0 +1,14 @@
+from .consistent import consistent_vector as consistent_vector
+from .counting import count_error as count_error
+from .counting import count_repeats as count_repeats
+from .counting import estimate_counts as estimate_counts
+from .counting import nzcount as nzcount
+from .counting import piercing_numbers as piercing_numbers
+from .moments import flip_independent_supports as flip_independent_supports
+from .moments import kruskal_supports as kruskal_supports
+from .occurrences import Occurrences as Occurrences
+from .occurrences import single_counts as single_counts
+from .occurrences import union_counts as union_counts
+from .peeling import identifiable_supports as identifiable_supports
+from .signs import emulate_signs as emulate_signs
+from .signs import mask_value as mask_value

@@ -1,0 +1,138 @@
+"""How many hidden supports meet a set: [GMP21] Algorithms 6 and 7, and [P21] Lemma 1."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from designkit.design import as_design
+from recover.learning.asking import Ask, checked_ask, repeated_rows
+from recover.models import MLC, MLR, NOISELESS, Model, checked_model, real_number
+from recover.papers.scales import Scale
+from verifiers.deadline import Deadline, Progress
+from verifiers.errors import whole_number
+
+Seed = int | np.random.Generator
+_GAIN = 4.2  # keeps the bias of a regression's count below 1/4
+
+
+def queries_per_repeat(model: Model) -> int:
+    """A classifier is asked both x and -x."""
+    return 2 if isinstance(model, MLC) else 1
+
+
+def tolerated_share(components: int) -> float:
+    """An adversary who flips at most this share of a row's answers does not spoil its count."""
+    return 1 / (16 * components)
+
+
+def _scale(components: int, model: Model) -> Scale:
+    """The level is the number of vectors that a row misses."""
+    components = whole_number("components", components)
+    if isinstance(model := checked_model(model), MLC):
+        tampered = tolerated_share(components) if model.adversarial else 0
+        return Scale(0.5, (0.5 - model.flip) / components, components, tampered=tampered)
+    if not model.sigma:
+        return Scale(0, 1 / components, components)
+    missed, met = (math.erf(1 / math.sqrt(8 * (1 + gain**2))) for gain in (0, _GAIN * components))
+    return Scale(0, missed / components, components, leak=met / components)
+
+
+def count_error(components: int, repeats: int, model: Model = NOISELESS) -> float:
+    """The most that one count can be wrong with, from exact binomial tails.
+
+    Under an adversary, this holds for rows in which at most 1/(16 components) is flipped.
+    """
+    trials = whole_number("repeats", repeats) * queries_per_repeat(model)
+    return _scale(components, model).error(trials)
+
+
+def count_repeats(components: int, failure: float, model: Model = NOISELESS, rows: int = 1) -> int:
+    """The batch size T at which any of ``rows`` counts is wrong with probability ``failure``."""
+    error = real_number("failure", failure, below=1, positive=True) / whole_number("rows", rows)
+    return _scale(components, model).batches(error, queries_per_repeat(model))
+
+
+def estimate_counts(
+    ask: Ask,
+    design: Any,
+    components: int,
+    repeats: int,
+    model: Model = NOISELESS,
+    *,
+    seed: Seed = 0,
+    deadline: Deadline | None = None,
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """For each row of ``design``, the number of supports that it meets, not yet rounded."""
+    scale, repeats = _scale(components, model), whole_number("repeats", repeats)
+    ask, matrix = checked_ask(ask, model), sparse.csr_array(as_design(design).matrix)
+    random = np.random.default_rng(seed)
+    hits = np.zeros(matrix.shape[0])
+    # A classifier is asked the same values again and again; a regression, fresh ones each time.
+    copies = 1 if isinstance(model, MLC) else repeats
+    for rows in repeated_rows(2 * np.diff(matrix.indptr), copies):
+        pattern = matrix[rows]
+        if isinstance(model, MLC):
+            queries = _with_values(pattern, 1 - random.random(pattern.nnz))
+            hits[rows] = _positive_answers(ask, queries, repeats, deadline)
+        else:
+            values = _spread(components, model) * random.standard_normal(pattern.nnz)
+            answers = ask.sum_answers(_with_values(pattern, values), 1, deadline)
+            np.add.at(hits, rows, np.abs(answers) <= model.sigma / 2)
+        if progress:
+            progress(int(rows[-1]) + 1, len(hits))
+    return components - scale.read(hits / (repeats * queries_per_repeat(model)))
+
+
+def piercing_numbers(
+    ask: Ask,
+    design: Any,
+    components: int,
+    model: Model = NOISELESS,
+    *,
+    failure: float = 0.01,
+    seed: Seed = 0,
+) -> np.ndarray:
+    """How many supports each row meets. All are right, except with probability ``failure``."""
+    design = as_design(design)
+    repeats = count_repeats(components, failure, model, design.shape[0])
+    return rounded(estimate_counts(ask, design, components, repeats, model, seed=seed))
+
+
+def nzcount(
+    ask: Ask, queries: Any, components: int, flip: float = 0.0, *, failure: float = 0.01
+) -> np.ndarray:
+    """For each real query, how many classifiers have a non-zero product with it.
+
+    Unlike a piercing number, this misses a vector whose entries cancel.
+    """
+    model = MLC(flip)
+    queries = sparse.csr_array(queries if sparse.issparse(queries) else np.atleast_2d(queries))
+    repeats = count_repeats(components, failure, model, queries.shape[0])
+    hits = _positive_answers(checked_ask(ask, model), queries, repeats, None)
+    return rounded(components - _scale(components, model).read(hits / (2 * repeats)))
+
+
+def rounded(estimates: Any) -> np.ndarray:
+    return np.rint(estimates).astype(np.int64)
+
+
+def _positive_answers(
+    ask: Any, queries: sparse.csr_array, repeats: int, deadline: Deadline | None
+) -> np.ndarray:
+    """Ask x and then -x. Only a vector whose product is 0 answers +1 to both."""
+    pairs = queries[np.arange(2 * queries.shape[0]) // 2]
+    signs = np.repeat(np.resize([1.0, -1.0], pairs.shape[0]), np.diff(pairs.indptr))
+    sums = ask.sum_answers(_with_values(pairs, pairs.data * signs), repeats, deadline)
+    return repeats + (sums[::2] + sums[1::2]) / 2
+
+
+def _with_values(pattern: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((values, pattern.indices, pattern.indptr), shape=pattern.shape)
+
+
+def _spread(components: int, model: MLR) -> float:
+    """The standard deviation of a regression's query entries, gamma in the paper."""
+    return _GAIN * components * model.sigma / model.min_magnitude if model.sigma else 1.0

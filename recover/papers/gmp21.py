@@ -1,0 +1,137 @@
+"""The three methods of [GMP21], from the first query to the supports. All ask in one round."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+import designkit as dk
+from designkit.constructions.sampling import Words
+from recover.learning import Family, LearnedSupports, Problem
+from recover.learning.supports import nothing_learned
+from recover.models import BrokenAssumption
+from recover.papers import schemes
+from recover.papers.counting import count_error
+from recover.papers.moments import flip_independent_supports, kruskal_supports, lifting_degree
+from recover.papers.occurrences import Occurrences, single_counts, union_counts
+from recover.papers.peeling import identifiable_supports, sufficient_p
+from recover.papers.schemes import Draft
+from verifiers.errors import InputError, whole_number
+
+_LARGEST_SET = 12
+
+
+class Knobs(NamedTuple):
+    """The options of all three methods. Each one left out is set to meet the confidence."""
+
+    repeats: int | None = None
+    """The batch size T of every count."""
+    design: Any = None
+    """The cover-free design, whose rows count sets."""
+    rows: int | None = None
+    """In its place, so many random rows..."""
+    density: float | None = None
+    """...of this density."""
+    single_design: Any = None
+    """The RUFF, whose rows find the coordinates in use."""
+    single_rows: int | None = None
+    """In its place, at most so many random rows, with columns of one weight."""
+
+
+def identifiable(problem: Problem, *, p: int | None = None, **knobs: Any) -> LearnedSupports:
+    """Algorithm 1. The default ``p`` suits every family."""
+    p = sufficient_p(problem.components) if p is None else whole_number("p", p, minimum=0)
+    return _learn(problem, p + 1, partial(identifiable_supports, p=p), knobs)
+
+
+def flip_independent(problem: Problem, **knobs: Any) -> LearnedSupports:
+    """Algorithm 2, which rests on Jennrich's."""
+    return _learn(problem, 3, partial(flip_independent_supports, seed=problem.seed), knobs)
+
+
+def kruskal(problem: Problem, *, rank: int = 2, **knobs: Any) -> LearnedSupports:
+    """Algorithm 3. Every family has a Kruskal rank of 2, and a higher ``rank`` saves queries."""
+    size = 2 * lifting_degree(problem.components, rank) + 1
+    return _learn(problem, size, partial(kruskal_supports, rank=rank, seed=problem.seed), knobs)
+
+
+def _learn(
+    problem: Problem, size: int, solve: Callable[[Occurrences], Family], options: dict[str, Any]
+) -> LearnedSupports:
+    if unknown := sorted(set(options) - set(Knobs._fields)):
+        raise InputError(f"this method has no option {unknown[0]}")
+    knobs, random = Knobs(**options), np.random.default_rng(problem.seed)
+    singles = _single_design(problem, knobs, random)
+    drafts = [singles]
+    if (largest := min(size, _largest_union(problem))) > 1:
+        room = schemes.affordable_rows(problem, knobs.repeats) - singles.rows
+        drafts.append(_set_design(problem, largest, knobs, room, random))
+    repeats = schemes.choose_repeats(problem, sum(draft.rows for draft in drafts), knobs.repeats)
+    if not repeats:
+        return nothing_learned(problem, "the budget is too small to ask each row once")
+    parts = [draft.build() for draft in drafts]
+    design = dk.Design(sparse.vstack([part.matrix for part in parts]))
+    counts = schemes.count_rows(problem, design, repeats, random)
+    try:
+        union = np.flatnonzero(single_counts(parts[0], counts[: parts[0].shape[0]]))
+        family = solve(union_counts(design, counts, union, problem.components, size))
+    except BrokenAssumption as broken:
+        return nothing_learned(problem, str(broken))
+    # With right counts, a design that is too weak is noticed, so only the counts can mislead.
+    error = count_error(problem.components, repeats, problem.model)
+    fit = schemes.fit(schemes.mismatches(design, counts, family), len(counts), error)
+    attacked = getattr(problem.model, "adversarial", 0)
+    doubt = "this method gives no guarantee against an adversary" if attacked else ""
+    return schemes.judged(problem, family, 1 - len(counts) * error, fit, doubt)
+
+
+def _largest_union(problem: Problem) -> int:
+    return min(problem.components * problem.sparsity, problem.n)
+
+
+def _single_design(problem: Problem, knobs: Knobs, random: np.random.Generator) -> Draft:
+    schemes.refuse_both(knobs.single_design, single_rows=knobs.single_rows)
+    union = _largest_union(problem)
+    if knobs.single_design is not None:
+        return schemes.given(knobs.single_design, problem)
+    if knobs.single_rows is None:
+        return schemes.planned(dk.RUFF(t=union, alpha="1/2"), problem)
+    rows = whole_number("single_rows", knobs.single_rows)
+    symbols = min(rows, 3 * union)
+    return schemes.drawn(Words(rows // symbols, symbols), problem, random)
+
+
+def _set_design(
+    problem: Problem, size: int, knobs: Knobs, room: float, random: np.random.Generator
+) -> Draft:
+    """The planner's CFF, unless random rows that serve this one family are fewer."""
+    schemes.refuse_both(knobs.design, rows=knobs.rows, density=knobs.density)
+    if knobs.design is not None:
+        return schemes.given(knobs.design, problem)
+    if size > _LARGEST_SET:
+        raise InputError(f"counting all sets of {size} takes an astronomical number of queries")
+    union = _largest_union(problem)
+    density = min(0.5, size / union) if knobs.density is None else knobs.density
+    if knobs.rows is not None:
+        return schemes.drawn(schemes.coins(knobs.rows, density), problem, random)
+    needed = _isolating_rows(union, size, schemes.coins(1, density).density, 1 - problem.confidence)
+    rows = int(max(1, min(needed, room)))
+    # A CFF serves the smaller sets too only if there are unused coordinates to pad them with.
+    if knobs.density is None and problem.n >= union + size:
+        with suppress(dk.NoKnownRecipe):
+            cover_free = schemes.planned(dk.CoverFree(r=size, t=union), problem)
+            if cover_free.rows <= rows:
+                return cover_free
+    return schemes.drawn(schemes.coins(rows, density), problem, random)
+
+
+def _isolating_rows(union: int, size: int, density: float, failure: float) -> int:
+    """Random rows that isolate every set of at most ``size`` in one union, but for ``failure``."""
+    sizes = range(1, size + 1)
+    rarest = min(density**ones * (1 - density) ** (union - ones) for ones in sizes)
+    sets = sum(math.comb(union, ones) for ones in sizes)
+    return math.ceil(math.log(sets / failure) / max(rarest, 1e-100))

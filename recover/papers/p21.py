@@ -1,0 +1,105 @@
+"""[P21] Theorem 1: count the rows of a resolvable design in one round, and decode the counts."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+import designkit as dk
+from designkit.constructions.tails import least
+from recover.decoding import Decoding, decode
+from recover.learning import LearnedSupports, Problem, as_family
+from recover.learning.supports import nothing_learned
+from recover.papers import schemes
+from recover.papers.counting import count_error, rounded
+from verifiers.errors import InputError
+
+_DECODING_SECONDS = 20
+_DOUBTS = {
+    "unique": "",
+    "ambiguous": "another family fits the counts as well as the errors allow",
+    "inconsistent": "no family fits the counts: check components, sparsity and the model",
+    "unproved": "it is not proved that only this family fits the counts",
+}
+
+
+def resolvable(
+    problem: Problem,
+    *,
+    repeats: int | None = None,
+    design: Any = None,
+    rows: int | None = None,
+    density: float | None = None,
+    prove: bool = True,
+) -> LearnedSupports:
+    """Any family of supports, even against an adversary.
+
+    The design is the planner's, or ``design``, or ``rows`` random rows of ``density``, each counted
+    with ``repeats``. Only the first is known to tell all families apart. With the others the
+    decoder has to prove that this family has no rival, which ``prove=False`` skips.
+    """
+    random = np.random.default_rng(problem.seed)
+    spoilable = _spoilable_share(problem)
+    schemes.refuse_both(design, rows=rows, density=density)
+    claim = None
+    if design is not None:
+        draft = schemes.given(design, problem)
+    else:
+        if rows is None:
+            sizes = {"components": problem.components, "sparsity": problem.sparsity}
+            claim = dk.Resolvable(**sizes, alpha=spoilable or None)
+            draft = schemes.planned(claim, problem)
+            rows = int(max(1, min(draft.rows, schemes.affordable_rows(problem, repeats))))
+        if claim is None or rows < draft.rows or density is not None:
+            density = 1 / (problem.sparsity + 1) if density is None else density
+            claim, draft = None, schemes.drawn(schemes.coins(rows, density), problem, random)
+    if not (repeats := schemes.choose_repeats(problem, draft.rows, repeats)):
+        return nothing_learned(problem, "the budget is too small to ask each row once")
+    built = draft.build()
+    counts = rounded(schemes.count_rows(problem, built, repeats, random))
+
+    error = count_error(problem.components, repeats, problem.model)
+    spoiled = math.floor(spoilable * len(counts))
+    unlucky, risk = _unlucky_rows(len(counts), error, 1 - problem.confidence)
+    # The planner's design corrects the spoiled rows, so a family within them has no rival.
+    promised = claim is not None and not unlucky
+    found = _decoded(problem, built, counts, spoiled + unlucky, prove and not promised)
+    if promised and found.cost > spoiled:
+        found = _decoded(problem, built, counts, spoiled, prove)
+    doubt = _DOUBTS[found.status]
+    if promised and found.cost <= spoiled:
+        doubt, risk = "", risk + (built.provenance.failure_probability or 0)
+    fit = schemes.fit(int(found.cost) - spoiled, len(counts), error)
+    return schemes.judged(problem, as_family(found.supports), 1 - risk, fit, doubt)
+
+
+def _spoilable_share(problem: Problem) -> Fraction:
+    """Lemma 2: the adversary can spoil the counts of at most this share of the rows, alpha."""
+    share = 16 * problem.components * Fraction(str(getattr(problem.model, "adversarial", 0)))
+    if share >= Fraction(1, 2):
+        most = 32 * problem.components
+        raise InputError(f"no design withstands an adversary who flips 1/{most} of the answers")
+    return share
+
+
+def _unlucky_rows(rows: int, error: float, failure: float) -> tuple[int, float]:
+    """The most counts that chance gets wrong, and the probability, within ``failure``, of more."""
+    too_many = least(lambda wrong: schemes.fit(wrong, rows, error) <= failure) or rows + 1
+    return too_many - 1, schemes.fit(too_many, rows, error)
+
+
+def _decoded(
+    problem: Problem, design: dk.Design, counts: np.ndarray, errors: int, prove: bool
+) -> Decoding:
+    seconds = problem.deadline.remaining
+    return decode(
+        design,
+        counts,
+        problem.components,
+        problem.sparsity,
+        errors=errors,
+        prove=prove,
+        time_limit=seconds if math.isfinite(seconds) else _DECODING_SECONDS,
+        seed=problem.seed,
+    )

@@ -1,0 +1,146 @@
+"""What the papers' methods share: choosing designs and repeats, and judging the result."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import designkit as dk
+from designkit.constructions.sampling import Coins, Words
+from designkit.design import Design, as_design
+from recover.learning import Certainty, Family, LearnedSupports, Problem
+from recover.models import real_number
+from recover.papers.counting import count_repeats, estimate_counts, queries_per_repeat
+from recover.papers.scales import chance_of_at_least
+from verifiers.errors import InputError, whole_number
+from verifiers.matrix import counts as family_counts
+
+ASTRONOMICAL = 10**9
+"""A method that needs more queries than this refuses to start, unless a budget allows them."""
+
+_MOST_ONES = 5 * 10**7
+_THRIFTY_ERROR = 0.03  # on a tight budget, rows are added while counts stay this reliable
+_POOR_FIT = 1e-4
+
+
+class Draft(NamedTuple):
+    """A design whose size is known before it is built."""
+
+    rows: int
+    build: Callable[[], Design]
+
+
+def given(design: Any, problem: Problem) -> Draft:
+    design = as_design(design)
+    if design.shape[1] != problem.n:
+        raise InputError(f"the design has {design.shape[1]} columns, but n is {problem.n}")
+    return Draft(design.shape[0], lambda: design)
+
+
+@lru_cache(maxsize=4)
+def _plan(claim: dk.Claim, n: int) -> tuple[dk.Plan, list[Design]]:
+    """The plan, and a place for its design, which the runs of a simulation share."""
+    return dk.plan(claim, n=n), []
+
+
+def planned(claim: dk.Claim, problem: Problem) -> Draft:
+    plan, built = _plan(claim, problem.n)
+
+    def build() -> Design:
+        if not built:
+            built.append(plan.build(verify=False, time_limit=problem.deadline.remaining))
+        return built[0]
+
+    return Draft(plan.rows, build)
+
+
+def drawn(model: Coins | Words, problem: Problem, random: np.random.Generator) -> Draft:
+    def build() -> Design:
+        if model.rows * problem.n * model.density > _MOST_ONES:
+            raise InputError(f"a design of {model.rows:,} x {problem.n:,} is too large to build")
+        return Design(model.draw(problem.n, random), canonical=True)
+
+    return Draft(model.rows, build)
+
+
+def coins(rows: int, density: float) -> Coins:
+    return Coins(whole_number("rows", rows), real_number("density", density, 1, positive=True))
+
+
+def refuse_both(design: Any, **knobs: Any) -> None:
+    for name, value in knobs.items():
+        if design is not None and value is not None:
+            raise InputError(f"give either a design or {name}, not both")
+
+
+def affordable_rows(problem: Problem, repeats: int | None) -> float:
+    """The most rows that the budget should be spread over."""
+    if problem.budget is None:
+        return float("inf")
+    if repeats is None:
+        repeats = count_repeats(problem.components, _THRIFTY_ERROR, problem.model)
+    return problem.budget // (whole_number("repeats", repeats) * queries_per_repeat(problem.model))
+
+
+def choose_repeats(problem: Problem, rows: int, repeats: int | None) -> int:
+    """Enough for every count to be right, or what the budget allows, which may be 0."""
+    cost = rows * queries_per_repeat(problem.model)
+    if repeats is not None:
+        repeats = whole_number("repeats", repeats)
+        if problem.budget is not None and cost * repeats > problem.budget:
+            raise InputError(f"{repeats} repeats of {rows:,} rows exceed the budget")
+    else:
+        repeats = count_repeats(problem.components, 1 - problem.confidence, problem.model, rows)
+        repeats = repeats if problem.budget is None else min(repeats, problem.budget // cost)
+    if problem.budget is None and cost * repeats > ASTRONOMICAL:
+        raise InputError(
+            f"this method would ask {cost * repeats:.2g} queries ({rows:,} rows, {repeats:,} "
+            "repeats); give it a budget, or use the method likelihood"
+        )
+    return repeats
+
+
+def count_rows(
+    problem: Problem, design: Design, repeats: int, random: np.random.Generator
+) -> np.ndarray:
+    return estimate_counts(
+        problem.ask,
+        design,
+        problem.components,
+        repeats,
+        problem.model,
+        seed=random,
+        deadline=problem.deadline,
+        progress=problem.progress,
+    )
+
+
+def mismatches(design: Design, counts: np.ndarray, family: Family) -> int:
+    return int((family_counts(design.matrix, family) != np.rint(counts)).sum())
+
+
+def fit(wrong_rows: int, rows: int, error: float) -> float:
+    """The p-value of so many wrong counts, if each is wrong with probability at most ``error``."""
+    return float(chance_of_at_least(wrong_rows, rows, error))
+
+
+def judged(
+    problem: Problem, family: Family, confidence: float, goodness_of_fit: float, doubt: str = ""
+) -> LearnedSupports:
+    """``confidence`` holds only if there is no other ``doubt``."""
+    if max(map(len, family)) > problem.sparsity:
+        doubt = f"a support has more than {problem.sparsity} coordinates"
+    elif goodness_of_fit < _POOR_FIT:
+        doubt = "the counts do not fit these supports: check components, sparsity and the model"
+    confidence = 0.0 if doubt else max(0.0, confidence)
+    if not doubt and confidence < problem.confidence:
+        doubt = "too few repeats to be sure of the counts"
+    return LearnedSupports(
+        supports=family,
+        queries=problem.ask.queries,
+        status=Certainty.UNCERTAIN if doubt else Certainty.CONFIDENT,
+        confidence=confidence,
+        goodness_of_fit=goodness_of_fit,
+        note=doubt,
+    )
