@@ -116,6 +116,10 @@ def simulate(
         "model": model,
     }
     settings = _settings(methods, budgets, epsilon)
+    if epsilon is None and "stages" in options:
+        raise InputError("stages goes with epsilon; supports alone are learned in rounds")
+    if epsilon is not None and "rounds" in options:
+        raise InputError("with epsilon, give stages and not rounds")
     trials: list[list[_Trial]] = [[] for _ in settings]
     # Runs come outermost, so a method that refuses does so at once, and a time limit is fair.
     for step in range(runs * len(settings)):
