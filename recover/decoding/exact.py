@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recover.decoding import branching
+from recover.decoding.branching import advance
 from recover.decoding.ledger import MOST_LISTED, Ledger, OutOfTime
 from recover.decoding.problem import EMPTY, Problem, size
 from recover.decoding.reduction import leanings, reduced, tolerance
 from recover.decoding.search import single_changes
+from recover.decoding.tree import FINISHED, NOT_STARTED, WALK, new_tree
 from verifiers.bits import pack_columns
 from verifiers.deadline import Deadline
 from verifiers.matrix import from_rows
@@ -97,9 +98,7 @@ class _Tree:
         # The rows that bind the first set go first, so that its search reads few words.
         order = np.argsort(costs[:, 1:].min(axis=1) == costs[:, :-1].min(axis=1), kind="stable")
         bits = pack_columns(from_rows(order.argsort()[matrix.indices], matrix.indptr, len(order)))
-        self._tree = branching.new_tree(
-            bits, costs[order], leanings(problem)[order], problem.sparsity
-        )
+        self._tree = new_tree(bits, costs[order], leanings(problem)[order], problem.sparsity)
         self._labels = np.append(self.columns, EMPTY)
         self.steps = 0
 
@@ -113,16 +112,16 @@ class _Tree:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield families and their costs. ``required`` and ``banned`` are places in ``columns``."""
         limit = self._limit + self._tolerance * (-2 if cheaper else 1)
-        question = (limit, self._tolerance, max_size, required, banned, branching.NOT_STARTED, 0)
-        walk = np.array([question], branching.WALK)
+        question = (limit, self._tolerance, max_size, required, banned, NOT_STARTED, 0)
+        walk = np.array([question], WALK)
         batch = max(1, min(batch, 10**6 // (self._shape[0] * self._shape[1])))
         slots, costs = np.empty((batch, *self._shape), np.int32), np.empty(batch)
         while True:
-            found = branching.advance(self._tree, walk, _STEPS_PER_CALL, slots, costs)
+            found = advance(self._tree, walk, _STEPS_PER_CALL, slots, costs)
             self.steps = int(walk["steps"][0])
             if found:
                 yield self._labels[slots[:found]], costs[:found]
-            if walk["depth"][0] == branching.FINISHED:
+            if walk["depth"][0] == FINISHED:
                 return
             if self._deadline.expired:
                 raise OutOfTime

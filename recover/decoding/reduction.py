@@ -60,10 +60,10 @@ def leanings(problem: Problem) -> np.ndarray:
     most = np.where(offsets < 0, slopes, np.inf).min(axis=1)
     least = -np.where(offsets > 0, slopes, np.inf).min(axis=1)
     informative = costs.any(axis=1)
-    scale = 2 * costs[costs > 0].mean() / problem.components
-    weights = np.clip(scale * (cheapest - cheapest[informative].mean()), least, most)
+    signs = np.sign(np.round(2 * (cheapest - cheapest[informative].mean())))
+    weights = np.clip(signs * costs[costs > 0].mean() / problem.components, least, most)
     # Slightly uneven weights keep different sets from tying, and so from being tried in all orders.
-    return weights * informative * np.linspace(0.99, 1, len(costs)) ** 0.7
+    return weights * informative * (1 - 1e-3 * np.random.default_rng(0).random(len(costs)))
 
 
 def _ceiling(problem: Problem, limit: float) -> float:

@@ -92,7 +92,7 @@ def sample(
     seed: Seed = 0,
     deadline: Deadline | None = None,
 ) -> list[Family]:
-    """Successive states of a chain whose law tends to exp(-(cost + item_cost * size) / temperature).
+    """Draws from a chain whose law tends to exp(-(cost + item_cost * size) / temperature).
 
     Draws are one sweep apart and correlated, and the chain may stay in the mode of ``start``.
     ``shortlist`` confines it to about that many of the columns that are cheapest to add to

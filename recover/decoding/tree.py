@@ -1,0 +1,176 @@
+"""The state of the branch and bound, which builds the sets of a family one after another.
+
+While a set is being built, each row's cost is relaxed to the least that the later sets could
+make of it. That leaves a covering problem: the set pays for each *avoided* row that it meets
+and each *wanted* row that it misses.
+
+Sets come in order of falling score (see ``leanings``), so with L later sets
+
+    L * score >= the later sets' scores >= (their scores + the family's cost) - limit.
+
+The bracket is a sum over rows, and is at least what each row's best choice of count makes of it.
+That is linear in the rows that this set meets: their *pull* must reach ``pull_needed - limit``.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from verifiers.bits import ONE, ZERO
+from verifiers.compiled import kernel, lowest_bit
+
+# One level of the stack: a set in progress, after ``column`` joined it.
+LEVEL = np.dtype(
+    [
+        ("stage", np.int64),  # which set this is
+        ("column", np.int64),
+        ("size", np.int64),
+        ("family_size", np.int64),
+        ("live", np.int64),  # the first ``live`` of the stage's candidates may still join
+        ("fresh", np.int64),  # whether ending the set here is yet to be tried
+        ("spent", np.float64),  # the relaxed cost, without wanted rows that are still missed
+        ("reach", np.float64),  # at least what all free slots but one can gain
+        ("pull", np.float64),  # at least the pull of the rows met
+    ]
+)
+# What is fixed while one set is built.
+STAGE = np.dtype(
+    [
+        ("words", np.int64),  # wanted and avoided rows lie in this many leading words
+        ("unit", np.float64),  # the weight of all those rows, or 0 if they differ
+        ("pull_needed", np.float64),  # before the limit is taken off
+        ("most_help", np.float64),  # no helping row pulls more than this
+        ("least_harm", np.float64),  # every harming row pulls at least this much the other way
+        ("score", np.float64),
+    ]
+)
+# One question to the tree, and how far its answer has come.
+WALK = np.dtype(
+    [
+        ("limit", np.float64),
+        ("tolerance", np.float64),
+        ("max_size", np.int64),
+        ("required", np.int64),
+        ("banned", np.int64),
+        ("depth", np.int64),
+        ("steps", np.int64),
+    ]
+)
+NOT_STARTED, FINISHED = -2, -1
+
+
+class Tree(NamedTuple):
+    bits: np.ndarray  # [column, word]
+    costs: np.ndarray
+    leanings: np.ndarray
+    levels: np.ndarray
+    met: np.ndarray  # [level, word]: the rows that the set in progress meets
+    stages: np.ndarray
+    counts: np.ndarray  # [stage, row]: the counts from the earlier sets
+    wanted: np.ndarray  # [stage, word]
+    avoided: np.ndarray
+    weights: np.ndarray  # [stage, row]
+    pulls: np.ndarray  # [stage, row]: what meeting the row does for the bound on the set's score
+    helping: np.ndarray  # [stage, word]: rows of positive pull
+    harming: np.ndarray  # [stage, word]: rows of strongly negative pull
+    candidates: np.ndarray  # [stage, :]
+    gains: np.ndarray  # scratch, by place among the candidates
+    penalties: np.ndarray
+    own_pulls: np.ndarray
+    top_gains: np.ndarray
+    loads: np.ndarray
+
+
+def new_tree(bits: np.ndarray, costs: np.ndarray, leanings: np.ndarray, sparsity: int) -> Tree:
+    (columns, words), rows, components = bits.shape, len(costs), costs.shape[1] - 1
+    depth = components * (sparsity + 1) + 1
+    return Tree(
+        bits,
+        np.ascontiguousarray(costs),
+        leanings,
+        np.zeros(depth, LEVEL),
+        np.zeros((depth, words), np.uint64),
+        np.zeros(components, STAGE),
+        np.zeros((components, rows), np.uint32),
+        np.zeros((components, words), np.uint64),
+        np.zeros((components, words), np.uint64),
+        np.zeros((components, rows)),
+        np.zeros((components, rows)),
+        np.zeros((components, words), np.uint64),
+        np.zeros((components, words), np.uint64),
+        np.zeros((components, columns), np.uint32),
+        np.zeros(columns),
+        np.zeros(columns),
+        np.zeros(columns),
+        np.zeros(sparsity),
+        np.zeros(rows),
+    )
+
+
+@kernel
+def weigh(word: np.uint64, index: int, weights: np.ndarray, stage: int) -> float:
+    """The weight of the rows in one word of a bit set."""
+    total = 0.0
+    while word:
+        total += weights[stage, 64 * index + lowest_bit(word)]
+        word &= word - ONE
+    return total
+
+
+@kernel
+def open_stage(tree: Tree, walks: np.ndarray, depth: int) -> None:
+    """Begin the next set, at ``depth``."""
+    level, costs, counts = tree.levels[depth], tree.costs, tree.counts
+    stage = tree.levels[depth - 1].stage + 1 if depth else 0
+    facts, later_sets = tree.stages[stage], len(tree.stages) - 1 - stage
+    level.stage, level.size, level.fresh, level.spent, level.reach = stage, 0, 1, 0.0, np.inf
+    level.family_size = tree.levels[depth - 1].family_size if depth else 0
+    facts.words, facts.pull_needed = 0, 0.0
+    for word in range(tree.met.shape[1]):
+        tree.met[depth, word] = tree.wanted[stage, word] = tree.avoided[stage, word] = ZERO
+    lightest, heaviest = np.inf, 0.0
+    for row in range(len(costs)):
+        mask = ONE << np.uint64(row & 63)
+        if stage:
+            counts[stage, row] = counts[stage - 1, row] + (tree.met[depth - 1, row >> 6] & mask > 0)
+        count, leaning = counts[stage, row], tree.leanings[row]
+        miss = hit = tilted_miss = tilted_hit = np.inf
+        for more in range(later_sets + 1):
+            miss, hit = min(miss, costs[row, count + more]), min(hit, costs[row, count + more + 1])
+            tilted_miss = min(tilted_miss, costs[row, count + more] + more * leaning)
+            tilted_hit = min(tilted_hit, costs[row, count + more + 1] + more * leaning)
+        level.spent += min(miss, hit)
+        facts.pull_needed += tilted_miss
+        tree.pulls[stage, row] = later_sets * leaning + tilted_miss - tilted_hit
+        tree.weights[stage, row] = weight = abs(miss - hit)
+        if weight:
+            side = tree.wanted if hit < miss else tree.avoided
+            side[stage, row >> 6] |= mask
+            facts.words = (row >> 6) + 1
+            lightest, heaviest = min(lightest, weight), max(heaviest, weight)
+    facts.unit = heaviest if lightest == heaviest else 0.0
+    _round_pulls(tree, stage)
+    level.live, level.pull = 0, 0.0
+    for column in range(len(tree.bits)):
+        tree.candidates[stage, level.live] = column
+        level.live += column != walks[0].banned
+    walks[0].steps += len(costs) * (later_sets + 2)
+
+
+@kernel
+def _round_pulls(tree: Tree, stage: int) -> None:
+    """Round the pulls up to three values, so that counting bits bounds them."""
+    facts, pulls = tree.stages[stage], tree.pulls
+    facts.most_help = most_harm = 0.0
+    for row in range(pulls.shape[1]):
+        facts.most_help = max(facts.most_help, pulls[stage, row])
+        most_harm = max(most_harm, -pulls[stage, row])
+    facts.least_harm = most_harm
+    for word in range(tree.helping.shape[1]):
+        tree.helping[stage, word] = tree.harming[stage, word] = ZERO
+    for row in range(pulls.shape[1]):
+        if pulls[stage, row] > 0:
+            tree.helping[stage, row >> 6] |= ONE << np.uint64(row & 63)
+        elif -pulls[stage, row] > 0.6 * most_harm:
+            tree.harming[stage, row >> 6] |= ONE << np.uint64(row & 63)
+            facts.least_harm = min(facts.least_harm, -pulls[stage, row])
