@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from designkit import display
 from designkit.formats import interchange
 from verifiers.claims import Claim
 from verifiers.errors import InputError
 from verifiers.matrix import Matrix, as_binary, digest
+
+display.register()
 
 
 class Basis(StrEnum):
@@ -156,9 +159,7 @@ class Design:
         return interchange.to_graph(self.matrix, self.row_labels, self.column_labels)
 
     def _repr_html_(self) -> str:
-        from designkit.display import design_html
-
-        return design_html(self)
+        return display.design_html(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.to_numpy(), dtype)

@@ -1,16 +1,22 @@
 """How designs and results show in Jupyter. Every label is escaped, so it stays text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from designkit.design import Design
+if TYPE_CHECKING:
+    from designkit.design import Design
+    from verifiers.verdict import Verdict
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LISTED = 16, 32, 30
 _ONE = '<td style="background:#0072B2;color:white">1</td>'
 _ZERO = '<td style="opacity:.4">0</td>'
+_FROM_ZERO = "<small>Rows and columns are positions from 0.</small>"
 _STATUS_COLOURS = {
     **dict.fromkeys(["holds", "unique", "confident"], "#007A59"),
     **dict.fromkeys(["fails", "ambiguous", "inconsistent"], "#B84F00"),
@@ -30,10 +36,50 @@ def card(title: str, facts: Mapping[str, object], status: str = "") -> str:
     return f"<div>{badge if status else ''}<b>{escape(title)}</b><table>{rows}</table></div>"
 
 
-def listed(items: Iterable[object]) -> str:
-    """The first few of a list, for a card."""
-    first = list(map(str, islice(items, _MOST_LISTED + 1)))
-    return ", ".join(first[:_MOST_LISTED]) + (", …" if first[_MOST_LISTED:] else "") or "none"
+def register() -> None:
+    """Teach a running IPython the results that are defined where this module cannot be imported."""
+    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        html = shell.display_formatter.formatters["text/html"]
+        html.for_type_by_name("verifiers.verdict", "Verdict", verdict_html)
+        html.for_type_by_name("recover.decoding.result", "Decoding", decoding_html)
+
+
+def verdict_html(verdict: Verdict) -> str:
+    witness = verdict.witness
+    facts: dict[str, object] = {
+        f"witness: {name}": _positions(getattr(witness, name))
+        for name in (witness.__struct_fields__ if witness else ())
+    }
+    if verdict.status == "undecided" and verdict.total:
+        facts["settled"] = f"{verdict.settled:,} of {verdict.total:,} parts"
+    facts |= {"method": f"{verdict.method}, {verdict.seconds:.2g} s", "note": verdict.note}
+    return card(str(verdict.claim), facts, verdict.status) + _FROM_ZERO * bool(witness)
+
+
+def decoding_html(found: Any) -> str:
+    best = "closest fit" if found.status == "inconsistent" else "supports"
+    facts = {
+        best: _positions(found.supports),
+        "rival": found.rival and _positions(found.rival),
+        "certain": _positions(found.certain),
+        "unresolved": _positions(found.unresolved),
+        "mismatches": _positions(found.mismatches),
+        "retests": _positions(found.retests) if found.retests else "",
+        "method": f"{found.method}, {found.seconds:.2g} s",
+        "notes": " ".join(found.notes),
+    }
+    return card("Decoding", facts, found.status) + _FROM_ZERO
+
+
+def _positions(value: Any) -> str:
+    """A position, the first few of a list of them, or a family of such lists."""
+    if not isinstance(value, tuple):
+        return str(value)
+    shown = [
+        f"{{{_positions(v)}}}" if isinstance(v, tuple) else str(v) for v in value[:_MOST_LISTED]
+    ]
+    more = f" and {len(value) - len(shown):,} more" if value[_MOST_LISTED:] else ""
+    return ", ".join(shown) + more or "none"
 
 
 def design_html(design: Design) -> str:

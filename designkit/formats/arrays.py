@@ -16,7 +16,7 @@ from designkit.formats.found import Found, Hints, choose
 from designkit.formats.isolation import isolated
 from designkit.formats.limits import MAX_CELLS, check_archive, check_shape, check_unpacked
 from verifiers.errors import InputError
-from verifiers.matrix import Matrix, as_binary
+from verifiers.matrix import as_binary, from_rows
 
 _NOTE = "designkit_labels"
 _MATLAB_MATRICES = ("double", "single", "logical", "sparse", "int", "uint")
@@ -25,14 +25,16 @@ _MATLAB_MATRICES = ("double", "single", "logical", "sparse", "int", "uint")
 def _read(parse: Callable[[], tuple[Any, str]], kind: str) -> Found:
     """``parse`` gives the entries, and any text that may hold our note."""
 
-    def checked() -> tuple[Matrix, str]:
+    def checked() -> tuple[bytes, bytes, int, str]:
         entries, note = parse()
         check_shape(entries.shape, entries.nnz if sparse.issparse(entries) else None)
         if hasattr(entries, "check_format"):
             entries.check_format()
-        return as_binary(entries), note
+        matrix = as_binary(entries)
+        return matrix.indices.tobytes(), matrix.indptr.tobytes(), int(matrix.shape[0]), note
 
-    matrix, note = isolated(checked, kind)
+    rows, starts, height, note = isolated(checked, kind)
+    matrix = from_rows(np.frombuffer(rows, np.int32), np.frombuffer(starts, np.int32), height)
     return with_note(Found(Design(matrix, canonical=True)), note)
 
 

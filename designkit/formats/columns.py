@@ -18,6 +18,7 @@ from designkit.formats.tables import Row, clean, filled, read_rows, read_text
 from verifiers.errors import InputError
 
 _RESULT_HEADING = re.compile(r"result|count|call|outcome|answer|positive", re.IGNORECASE)
+_POOL_HEADING = re.compile(r"pool[ _]?(id|name|number|no\.?|#)?|id|name", re.IGNORECASE)
 _NAME_HEADING = re.compile(r"(sample[ _]?)?(name|id|label)|sample|row", re.IGNORECASE)
 _TARGET_HEADING = re.compile(r"(target|detector|gene|assay|fluor|channel)( name)?", re.IGNORECASE)
 
@@ -94,7 +95,7 @@ def _upright(rows: list[Row], pools: int) -> list[Row]:
 def _has_data(cells: list[str], labels: set[str]) -> bool:
     if cells[0] in labels or cells == [""]:
         return True
-    if cells[0].startswith("#") or cells[0].lower() == "pool" or cells == ["", "0"]:
+    if cells[0].startswith("#") or _POOL_HEADING.fullmatch(cells[0]) or cells == ["", "0"]:
         return False
     return any(
         is_outcome(cell) or cell in labels or pool_numbers([cell]) for cell in filter(None, cells)
@@ -154,7 +155,7 @@ def find_pool_column(table: Table, outcomes: list[int]) -> int | None:
         if place not in outcomes and not _heads_outcomes(heading) and _values(table, place)
     ]
     if len(table.header) == 1:
-        if re.match(r"pool[ _]?(n|id|$)", table.header[0], re.IGNORECASE):
+        if _POOL_HEADING.fullmatch(table.header[0]):
             raise InputError("it has a column of pools, but none of results")
         return None
     for fits in (names_pools, _NAME_HEADING.fullmatch):

@@ -16,6 +16,7 @@ from designkit.formats.tables import Cells, Row, TextRows, clean, form, number
 from verifiers.errors import InputError
 from verifiers.matrix import from_rows
 
+_IF_TITLE = "if that line is a title, give --labels none or --labels left"
 _BLOCK_CELLS = 250_000
 
 
@@ -45,7 +46,7 @@ def read_grid(head: list[Row], rest: Iterable[Row], hints: Hints) -> Found:
     labelled = _has_label_column(body, header, hints)
     columns = len(first.cells) - labelled
     if header is not None and len(header) < columns:
-        raise InputError(f"the header has {len(header)} labels for {columns} columns")
+        raise InputError(f"the header has {len(header)} labels for {columns} columns; {_IF_TITLE}")
     plain = _plain_blocks(rest, columns, labelled) if isinstance(rest, TextRows) else None
     blocks = [_block(body if plain else chain(body, rest), first, labelled), *(plain or [])]
     row_labels = [label for block in blocks for label in block.labels]
@@ -144,6 +145,7 @@ def _header(above: list[Row], width: int, hints: Hints) -> list[str] | None:
     if not declares_shape and (numeric or like_labels or hints.top or cells[0] == CORNER):
         raise InputError(
             f"the matrix is ragged: line {line} has {len(cells)} cells, but the next has {width}"
+            + ("" if numeric else f"; {_IF_TITLE}")
         )
     return None
 

@@ -5,40 +5,43 @@ SciPy's MATLAB reader can crash on a damaged file, and calamine aborts when it c
 
 import faulthandler
 import os
-import pickle
 import signal
 import warnings
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
+
+from msgspec import DecodeError, msgpack
 
 from verifiers.errors import InputError
 
-Parsed = TypeVar("Parsed")
+
+def isolated(parse: Callable[[], Any], kind: str) -> Any:
+    """Return ``parse()``, computed in a child process where the system can fork one.
+
+    The answer must be made of lists, text, bytes and numbers.
+    """
+    answer, complaint = _in_child(parse) if hasattr(os, "fork") else _attempt(parse)
+    if answer is None:
+        damaged = f"this is not a readable {kind} file: it is damaged or of another kind"
+        raise InputError(complaint or damaged)
+    return answer
 
 
-def isolated(parse: Callable[[], Parsed], kind: str) -> Parsed:
-    """Return ``parse()``, computed in a child process where the system can fork one."""
-    outcome = _in_child(parse) if hasattr(os, "fork") else _attempt(parse)
-    if isinstance(outcome, InputError):
-        raise outcome
-    if outcome is None:
-        raise InputError(f"this is not a readable {kind} file: it is damaged or of another kind")
-    return outcome
-
-
-def _attempt(parse: Callable[[], Any]) -> Any:
+def _attempt(parse: Callable[[], Any]) -> tuple[Any, str]:
     try:
-        return parse()
+        return parse(), ""
     except InputError as error:
-        return error
-    except PermissionError as error:
-        return InputError(error.strerror)
+        return None, str(error)
+    except PermissionError:
+        return None, "permission denied"
+    except MemoryError:
+        return None, "it is damaged, or needs more memory than the machine has"
     except Exception:
         # These parsers meet damage with whichever exception the failing line happens to raise.
-        return None
+        return None, ""
 
 
-def _in_child(parse: Callable[[], Any]) -> Any:
+def _in_child(parse: Callable[[], Any]) -> tuple[Any, str]:
     receiving, sending = os.pipe()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         child = os.fork()
@@ -48,10 +51,9 @@ def _in_child(parse: Callable[[], Any]) -> Any:
     os.close(sending)
     try:
         with os.fdopen(receiving, "rb") as stream:
-            # This is our own child's answer. Nothing in the user's file is ever unpickled.
-            return pickle.load(stream)
-    except (EOFError, pickle.UnpicklingError):
-        return None
+            return msgpack.decode(stream.read())
+    except DecodeError:
+        return None, ""
     finally:
         os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)
@@ -63,6 +65,6 @@ def _serve(parse: Callable[[], Any], sending: int) -> NoReturn:
         warnings.simplefilter("ignore")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         with os.fdopen(sending, "wb") as stream:
-            pickle.dump(_attempt(parse), stream, pickle.HIGHEST_PROTOCOL)
+            stream.write(msgpack.encode(_attempt(parse)))
     finally:
         os._exit(0)

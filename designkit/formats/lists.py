@@ -122,6 +122,8 @@ def _has_heads(lines: list[list[str]], hints: Hints) -> bool:
 def _from_headed(lines: list[list[str]], heading: str, in_file_order: bool = False) -> Found:
     lists: dict[str, list[str]] = {}
     for head, *members in lines:
+        if head in lists and len(members) > 1:
+            raise InputError(f"two lists are named {head[:40]!r}")
         lists.setdefault(head, []).extend(filter(None, members))
     roster = lists.pop(_ROSTER, None)
     if lists and all(map(_WHOLE_NUMBER.fullmatch, lists)) and not in_file_order:

@@ -77,6 +77,8 @@ def load_results(
             raise InputError("every result is blank or missing")
         if not partial:
             _refuse_absent_pools(rows, design)
+    if headings := [table.header[at] for at in outcomes if table.header[at]]:
+        how = f"from {some(headings)}; {how}"
     return _results(path, np.tile(rows, len(counts)), np.concatenate(counts), how)
 
 
@@ -97,11 +99,13 @@ def _in_order(table: Table, pools: int) -> tuple[Table, list[int], str]:
 
 def _by_name(table: Table, place: int, design: Design) -> tuple[Table, list[int], str]:
     labels = {label.casefold() for label in design.row_labels}
-    body = [
-        row
-        for row in table.body
-        if row.cells[place].casefold() in labels or not is_control(row.cells[place])
-    ]
+    # An instrument lists every well, also those that held nothing.
+    by_well = any(heading.lower().startswith("well") for heading in table.header)
+
+    def is_pool(name: str) -> bool:
+        return name.casefold() in labels or not (is_control(name) or (by_well and not name))
+
+    body = [row for row in table.body if is_pool(row.cells[place])]
     if unnamed := next((row for row in body if not row.cells[place]), None):
         raise InputError(f"line {unnamed.line} names no pool")
     if not body:
@@ -111,7 +115,7 @@ def _by_name(table: Table, place: int, design: Design) -> tuple[Table, list[int]
     except InputError as error:
         raise InputError(f"{error} (--pool-column chooses another column, or none)") from None
     if controls := len(table.body) - len(body):
-        how += f"; control lines skipped: {controls}"
+        how += f"; controls and unnamed wells skipped: {controls}"
     return table._replace(body=body), rows, how
 
 

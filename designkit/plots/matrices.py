@@ -87,11 +87,15 @@ def decoding(design: Any, results: Results | Sequence[float], found: Any) -> Pic
     supports = [list(support) for support in found.supports]
     colours = cycle([BLUE, GREEN, PURPLE, ORANGE, SKY])
     groups = [
-        _Group("found" if len(supports) == 1 else f"set {n}", next(colours), support)
+        _Group("best answer" if len(supports) == 1 else f"set {n}", next(colours), support)
         for n, support in enumerate(supports, 1)
     ]
     groups.append(_Group("also possible", GREY, sorted({*found.possible} - {*chain(*supports)})))
-    marks = _Marks(groups, sorted(set(found.mismatches)), "pools that disagree", answers)
+    if found.status == "inconsistent":
+        groups = [_Group("closest fit, not to be acted on", INK, [*chain(*supports)])]
+    # Retests are numbered after the design's rows.
+    rows = [row for row in found.mismatches if row < design.shape[0]]
+    marks = _Marks(groups, rows, "pools that disagree", answers)
     return _draw(design, f"decode: {found.status}", marks)
 
 

@@ -108,6 +108,7 @@ def test_as_spreadsheets_save_it(load, encoding, delimiter):
         ("1,0\n0,1\n1,1\n", "--transpose .* --no-transpose"),
         ("1 2 4\n2 3 5\n3 4 6\n", "--labels left .* --labels none"),
         ("s1,1,2\ns2,3,4\ns3,2,n/a\n", "except for 'n/a'"),
+        ("s1,3,4\ns2,2,3\ns1,5,2\n", "two lists are named 's1'"),
         ("A = [1 0 1; 0 1 1]';", "brackets"),
         ("[[1 0 1]\n ...\n [0 1 1]]", "ragged|not binary"),
     ],

@@ -28,6 +28,7 @@ def check(results, counts, rows=(0, 1, 2, 3)):
         "result\n1\n\n0\n1\n\n\n",
         "1,,0,1\n",
         "pool,1,2,3,4\nresult,1,,0,1\n",
+        "Pool ID,Positive\n1,yes\n2,\n3,no\n4,yes\n",
         "4,1\n3,0\n2,\n1,1\n",
         ",0\n0,1\n1,\n2,0\n3,1\n",
         "Run,5\nPool,Result\nPool 1,Positive\nPool 2,\nPool 3,neg\nPool 4,POS\nNTC,neg\nSigned\n",
@@ -43,6 +44,7 @@ def test_calls(load, text):
     [
         "pool,Ct\n1,29.9\n2,\n3,Undetermined\n4,0\n",
         "pool;Ct\n1;29,9\n2;\n3;40\n4;41,5\n",
+        "Block,96\nWell,Sample,Cq\nA1,1,30\nA2,2,\nA3,3,0\nA4,4,0\nA5,,Undetermined\nA6,NTC,0\n",
         "Cq\n29,9\n\n0\n>40\n",
         "Well,Sample Name,Target,CT,Ct Mean\nA1,1,N1,30,1\nA2,2,N1,,1\nA3,3,N1,0,1\nA4,4,N1,0,1\n",
     ],
