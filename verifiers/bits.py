@@ -12,8 +12,22 @@ ONE = np.uint64(1)
 def pack_columns(matrix: Matrix) -> np.ndarray:
     """One row of uint64 words for each column of the matrix."""
     packed = np.zeros((matrix.shape[1], (matrix.shape[0] + 63) // 64), np.uint64)
-    _set_bits(packed, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32))
+    _set_bits(packed, *column_lists(matrix), False)
     return packed
+
+
+def pack_rows(matrix: Matrix, spare: int = 0) -> np.ndarray:
+    """One row of uint64 words for each row of the matrix, then ``spare`` rows of zeros."""
+    packed = np.zeros((matrix.shape[0] + spare, (matrix.shape[1] + 63) // 64), np.uint64)
+    _set_bits(packed, *column_lists(matrix), True)
+    return packed
+
+
+def column_lists(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """``starts, rows`` in one array type, so that kernels that take them compile once."""
+    rows = np.asarray(matrix.indices, np.int32).view()
+    rows.flags.writeable = False
+    return matrix.indptr.astype(np.int64), rows
 
 
 def pack(flags: np.ndarray) -> np.ndarray:
@@ -45,7 +59,9 @@ def size(words: np.ndarray) -> int:
 
 
 @kernel
-def _set_bits(packed: np.ndarray, starts: np.ndarray, rows: np.ndarray) -> None:
-    for column in range(len(packed)):
+def _set_bits(packed: np.ndarray, starts: np.ndarray, rows: np.ndarray, by_row: bool) -> None:
+    for column in range(len(starts) - 1):
         for at in range(starts[column], starts[column + 1]):
-            packed[column, rows[at] >> 6] |= bit(rows[at])
+            row = np.int64(rows[at])
+            line, position = (row, column) if by_row else (column, row)
+            packed[line, position >> 6] |= bit(position)

@@ -27,5 +27,39 @@ class Distance(Struct, frozen=True):
     distance: int
     allow_empty: bool = False
 
+    def sufficient_cover(self) -> Cover:
+        """A cover condition that implies this one, given at least ``r + t`` columns.
+
+        Two families hold at most 2 l k columns, and differ in their count on some set of at most
+        r = min(k, floor(log2 l) + 1) of them; the rows that isolate that set tell them apart. For
+        l = 1 a column of one set need only be kept from the other set.
+        """
+        if self.components == 1:
+            return Cover(1, self.sparsity, self.distance)
+        r = min(self.sparsity, self.components.bit_length())
+        return Cover(r, 2 * self.components * self.sparsity - r, self.distance)
+
+    def necessary_cover(self) -> Cover | None:
+        """A cover condition that this one implies: adding a column to a set must show."""
+        if self.sparsity == 1 and not self.allow_empty:
+            return None
+        return Cover(1, self.sparsity - 1, self.distance)
+
 
 Condition = Cover | Distance
+
+
+def implies(known: Condition, wanted: Condition) -> bool:
+    """Whether ``known`` implies ``wanted``, on a matrix wide enough that no ``t`` is capped."""
+    if isinstance(known, Cover):
+        needed = wanted if isinstance(wanted, Cover) else wanted.sufficient_cover()
+        return known.r >= needed.r and known.t >= needed.t and known.margin >= needed.margin
+    if isinstance(wanted, Cover):
+        necessary = known.necessary_cover()
+        return necessary is not None and implies(necessary, wanted)
+    return (
+        known.components >= wanted.components
+        and known.sparsity >= wanted.sparsity
+        and known.distance >= wanted.distance
+        and known.allow_empty >= wanted.allow_empty
+    )

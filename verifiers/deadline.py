@@ -43,6 +43,10 @@ class Deadline:
     def expired(self) -> bool:
         return self.remaining == 0
 
+    def cancel(self) -> None:
+        """Expire now."""
+        self._seconds = 0.0
+
     def share(self, fraction: float, at_most: float = math.inf) -> "Deadline":
         """An earlier deadline, for one stage of a job."""
         return Deadline(min(self.remaining * fraction, at_most))

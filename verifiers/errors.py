@@ -1,10 +1,18 @@
-"""The one exception for bad input, and the check that most parameters need."""
+"""Exceptions, and the check that most parameters need."""
 
 from numbers import Integral
 
 
 class InputError(ValueError):
     """Bad parameters or a bad file. The message is one line that names the cause."""
+
+
+class GaveUp(Exception):
+    """An engine met a limit of size, which leaves the claim undecided. The message names it."""
+
+
+class OutOfTime(Exception):
+    """A deadline passed in the middle of a step."""
 
 
 def whole_number(name: str, value: object, minimum: int = 1, maximum: int | None = None) -> int:

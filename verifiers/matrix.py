@@ -53,6 +53,23 @@ def column_weights(matrix: Matrix) -> np.ndarray:
     return np.diff(matrix.indptr)
 
 
+def row_weights(matrix: Matrix) -> np.ndarray:
+    """The number of ones in each row."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[0])
+
+
+def private_rows(matrix: Matrix) -> np.ndarray:
+    """For each column, the number of rows that hold it alone."""
+    return matrix.T @ (row_weights(matrix) == 1).astype(np.int32)
+
+
+def column_hashes(matrix: Matrix) -> np.ndarray:
+    """Numbers that are equal for equal columns, and almost never otherwise."""
+    return matrix.T @ np.random.default_rng(0).integers(
+        2**64, size=matrix.shape[0], dtype=np.uint64
+    )
+
+
 def counts(matrix: Matrix, family: Any) -> np.ndarray:
     """For each row, how many of the family's sets of columns it meets."""
     total = np.zeros(matrix.shape[0], np.int64)

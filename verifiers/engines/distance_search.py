@@ -1,0 +1,152 @@
+"""The compiled search for two close families, on all cores.
+
+Counts that differ in fewer than d rows agree on one of d groups of rows. So it is enough to look,
+group by group, among the families whose counts on that group hash alike.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from verifiers.bits import pack, pack_columns
+from verifiers.conditions import Cover, Distance
+from verifiers.deadline import Deadline
+from verifiers.engines import cover_search
+from verifiers.engines.distance_kernels import CLEAR, FOUND, FULL, Families, hash_sets, search_class
+from verifiers.errors import GaveUp
+from verifiers.obligations import Obligations
+from verifiers.verdict import Confused
+from verifiers.witnesses import confused
+
+MAX_LISTED = 4 * 10**6
+_CLASS_SIZE = 2**14
+_MAX_ROOM = 2**25
+_FEW_SETS = 10**6
+
+
+def settle(work: Obligations[Distance], deadline: Deadline) -> Confused | None:
+    """``work.condition.necessary_cover()`` must be known to hold."""
+    condition, columns = work.condition, work.matrix.shape[1]
+    if condition.components > 1 or condition.sparsity == 1 or _set_count(work) <= _FEW_SETS:
+        sets, complete = _all_sets(columns, condition), True
+    else:
+        sets, complete = _suspect_sets(work, deadline)
+    for part in np.flatnonzero(work.open):
+        if deadline.expired:
+            break
+        if witness := _search_size(work, sets, int(part) + 1, deadline):
+            return witness
+        if work.steps and work.steps[0] == work.steps[1]:
+            work.steps = None
+            if not complete:
+                raise GaveUp("too many sets cover a column to list them all")
+            work.open[part] = False
+    return None
+
+
+def family_count(work: Obligations[Distance]) -> int:
+    """The families that an exhaustive search hashes, or at least 2**64 if there are more."""
+    size = work.condition.components
+    return math.comb(_set_count(work) + size - 1, min(size, 64)) * work.condition.distance
+
+
+def _set_count(work: Obligations[Distance]) -> int:
+    sizes = range(1, min(work.condition.sparsity, 64) + 1)
+    return sum(math.comb(work.matrix.shape[1], size) for size in sizes)
+
+
+def _all_sets(columns: int, condition: Distance) -> np.ndarray:
+    largest = min(condition.sparsity, columns)
+    blocks = []
+    for size in range(0 if condition.allow_empty else 1, largest + 1):
+        block = _multisets(columns - size + 1, size) + np.arange(size, dtype=np.int32)
+        blocks.append(np.pad(block, ((0, 0), (0, largest - size)), constant_values=-1))
+    return np.concatenate(blocks)
+
+
+def _suspect_sets(work: Obligations[Distance], deadline: Deadline) -> tuple[np.ndarray, bool]:
+    """For single sets: of two close ones, each covers a column of the other, so both are full."""
+    cover = Cover(1, work.condition.sparsity, work.condition.distance)
+    covers = Obligations(work.matrix, cover, work.progress)
+    sets = cover_search.covering_sets(covers, MAX_LISTED // 2, deadline.share(0.8))
+    sets = sets[np.lexsort(sets.T)]
+    return sets[np.diff(sets, axis=0, prepend=-1).any(axis=1)], covers.done
+
+
+def _multisets(items: int, size: int) -> np.ndarray:
+    """Every non-decreasing row of ``size`` numbers below ``items``, in lexicographic order."""
+    if size > 64 or math.comb(items + size - 1, size) > MAX_LISTED if size else False:
+        raise GaveUp("there are too many families to search")
+    table, lowest = np.empty((1, 0), np.int32), np.zeros(1, np.int64)
+    for _ in range(size):
+        repeats = items - lowest
+        lowest = np.arange(repeats.sum()) - np.repeat(np.cumsum(repeats) - items, repeats)
+        table = np.column_stack([np.repeat(table, repeats, axis=0), lowest.astype(np.int32)])
+    return table
+
+
+def _search_size(
+    work: Obligations[Distance], sets: np.ndarray, size: int, deadline: Deadline
+) -> Confused | None:
+    """Search the families of ``size`` sets, counting the classes cleared in ``work.steps``."""
+    # With more groups than rows one group is empty, and any two families are close.
+    distance = min(work.condition.distance, work.matrix.shape[0] + 1)
+    heads, tails = _multisets(len(sets), size // 2), _multisets(len(sets), size - size // 2)[::-1]
+    total = math.comb(len(sets) + size - 1, size)
+    classes = 1 << (total // max(_CLASS_SIZE, 2 * len(heads))).bit_length()
+    usual_room = 2 << (total // classes + 8).bit_length()
+    cleared: list[int] = []
+    work.steps = (0, classes * distance)
+
+    def examine(number: int, stop: np.ndarray, _: Deadline) -> Confused | None:
+        pair, room = np.empty((2, size), np.int32), usual_room
+        while (outcome := search_class(families, number, distance, room, pair, stop)) == FULL:
+            if (room := 4 * room) > _MAX_ROOM:
+                raise GaveUp("too many families have like counts to compare them all")
+        if outcome == CLEAR:
+            cleared.append(number)
+            work.steps = (len(cleared), classes * distance)
+        if outcome != FOUND:
+            return None
+        first, second = ([columns[columns >= 0] for columns in sets[side]] for side in pair)
+        return confused(work.matrix, first, second, work.condition.components)
+
+    for columns, hashes in _group_hashes(work, sets, distance):
+        families = _file_by_class(columns, sets, hashes, heads, tails, classes)
+        witness = work.sweep(range(classes), examine, deadline)
+        if witness or deadline.expired:
+            break
+    work.steps = (len(cleared), classes * distance)
+    return witness
+
+
+def _group_hashes(
+    work: Obligations[Distance], sets: np.ndarray, groups: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    height = work.matrix.shape[0]
+    columns = np.pad(pack_columns(work.matrix), ((0, 1), (0, 0)))
+    random = np.random.default_rng(0)
+    keys, group_of = (
+        random.integers(2**64, size=height, dtype=np.uint64),
+        random.permutation(height),
+    )
+    for group in range(groups):
+        rows = pack(group_of % groups == groups - 1 - group)
+        yield columns, hash_sets(columns, sets, rows, keys)
+
+
+def _file_by_class(
+    columns: np.ndarray,
+    sets: np.ndarray,
+    hashes: np.ndarray,
+    heads: np.ndarray,
+    tails: np.ndarray,
+    classes: int,
+) -> Families:
+    tail_hashes = hashes[tails].sum(axis=1)
+    tail_classes = (tail_hashes % np.uint64(classes)).astype(np.min_scalar_type(classes))
+    order = np.argsort(tail_classes, kind="stable")
+    starts = np.searchsorted(tail_classes[order], np.arange(classes + 1))
+    head_hashes = hashes[heads].sum(axis=1)
+    return Families(columns, sets, heads, head_hashes, tails[order], tail_hashes[order], starts)

@@ -1,0 +1,91 @@
+"""The SAT and ILP engines: a solver decides every distinct formula."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from verifiers.deadline import Deadline
+from verifiers.drat import check_refutation
+from verifiers.formulas.formula import Formula
+from verifiers.formulas.parts import formulas
+from verifiers.obligations import Obligations
+from verifiers.solvers import solve_ilp, solve_sat
+from verifiers.verdict import Witness
+
+Answer = set[int] | bool
+"""The true variables of a solution, True for a refutation, or False if time ran out."""
+
+
+def sat(
+    work: Obligations[Any], deadline: Deadline, proofs: dict[str, list[str]] | None = None
+) -> Witness | None:
+    """A refutation counts once our own checker has replayed it. ``proofs`` collects them."""
+    from pysat.solvers import Solver
+
+    def decide(formula: Formula, deadline: Deadline) -> Answer:
+        clauses = formula.cnf()
+        with Solver("cadical195", with_proof=True) as solver:
+            for at, clause in enumerate(clauses):
+                if at % 50_000 == 0 and deadline.expired:
+                    return False
+                solver.add_clause(clause)
+            satisfiable = solve_sat(solver, deadline)
+            if satisfiable is not False:
+                return set(solver.get_model()) if satisfiable else False
+            proof = [*solver.get_proof(), "0"]
+        if (valid := check_refutation(clauses, proof, deadline)) is False:
+            raise RuntimeError("the SAT solver's proof does not check")
+        if valid and proofs is not None:
+            proofs[formula.digest] = proof
+        return bool(valid)
+
+    # CaDiCaL holds the GIL, so more threads would only wait for each other.
+    return _settle(work, deadline, decide, threads=1)
+
+
+def ilp(work: Obligations[Any], deadline: Deadline) -> Witness | None:
+    """CP-SAT gives no proof: what this settles rests on its word."""
+    from ortools.sat.python.cp_model import CpModel, LinearExpr
+
+    def decide(formula: Formula, deadline: Deadline) -> Answer:
+        model = CpModel()
+        variables = [model.new_bool_var("") for _ in range(formula.variables)]
+        by_literal = [None, *variables, *(~variable for variable in reversed(variables))]
+        for clause in formula.clauses:
+            if deadline.expired:
+                return False
+            model.add_bool_or([by_literal[literal] for literal in clause])
+        for literals, weights, least in formula.inequalities():
+            terms = [by_literal[literal] for literal in literals]
+            model.add(LinearExpr.weighted_sum(terms, weights) >= least)
+        feasible, solver = solve_ilp(model, deadline, **_LEAN_SETTINGS)
+        if solver is None:
+            return feasible is False
+        return {at for at, variable in enumerate(variables, 1) if solver.boolean_value(variable)}
+
+    return _settle(work, deadline, decide)
+
+
+# Probing and symmetry detection take longer than most of these models take to solve.
+_LEAN_SETTINGS = {"cp_model_probing_level": 0, "symmetry_level": 0}
+
+
+def _settle(
+    work: Obligations[Any],
+    deadline: Deadline,
+    decide: Callable[[Formula, Deadline], Answer],
+    threads: int | None = None,
+) -> Witness | None:
+    refuted: set[str] = set()
+
+    def examine(part: int, _: np.ndarray, deadline: Deadline) -> Witness | None:
+        for formula, witness in formulas(work, part, deadline):
+            answer = formula.digest in refuted or decide(formula, deadline)
+            if answer is not True:
+                return None if answer is False else witness(answer)
+            refuted.add(formula.digest)
+        work.open[part] = False
+        return None
+
+    return work.sweep(np.flatnonzero(work.open).tolist(), examine, deadline, threads)

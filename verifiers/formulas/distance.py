@@ -1,0 +1,86 @@
+"""Are there two close families of ``size`` sets whose greatest sets differ?
+
+Sets that two families share add the same to both counts. Dropping them leaves two smaller
+families with no set in common, so asking this for every size up to l loses nothing.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from verifiers.conditions import Distance
+from verifiers.deadline import Deadline
+from verifiers.formulas.formula import Formula
+from verifiers.obligations import Obligations
+from verifiers.verdict import Witness
+from verifiers.witnesses import confused
+
+
+def encode(
+    work: Obligations[Distance], size: int, deadline: Deadline
+) -> tuple[Formula, Callable[[set[int]], Witness]]:
+    """The formula, and the function that reads a witness from a solution's true variables."""
+    condition, columns = work.condition, work.matrix.shape[1]
+    formula = Formula(deadline)
+    first, second = ([_new_set(formula, columns, condition) for _ in range(size)] for _ in range(2))
+    for greater, lesser in (*pairwise(first), *pairwise(second)):
+        _order(formula, greater, lesser)
+    formula.add([-_order(formula, first[0], second[0])])
+
+    by_row = work.matrix.tocsr()
+    differs = formula.new(by_row.shape[0] if condition.distance > 1 else 0)
+    formula.at_most(differs, [(len(differs), condition.distance - 1)])
+    for row, held in enumerate(np.split(by_row.indices, by_row.indptr[1:-1])):
+        counts = (
+            _sort(formula, [_any(formula, [chosen[c] for c in held]) for chosen in family])
+            for family in (first, second)
+        )
+        excuse = differs[row : row + 1]
+        for one, other in zip(*counts, strict=True):
+            formula.add([-one, other, *excuse], [one, -other, *excuse])
+
+    def witness(true: set[int]) -> Witness:
+        one, other = (
+            [[column for column in range(columns) if chosen[column] in true] for chosen in family]
+            for family in (first, second)
+        )
+        return confused(work.matrix, one, other, condition.components)
+
+    return formula, witness
+
+
+def _new_set(formula: Formula, columns: int, condition: Distance) -> list[int]:
+    chosen = formula.new(columns)
+    formula.at_most(chosen, [(columns, condition.sparsity)])
+    if not condition.allow_empty:
+        formula.add(chosen)
+    return chosen
+
+
+def _order(formula: Formula, greater: list[int], lesser: list[int]) -> int:
+    """Require lexicographic order, and return a variable that must hold if the two are equal."""
+    equal_so_far = formula.new(len(greater) + 1)
+    formula.add(equal_so_far[:1])
+    for high, low, (before, after) in zip(greater, lesser, pairwise(equal_so_far), strict=True):
+        formula.add([-before, high, -low], [-before, high, after], [-before, -low, after])
+    return equal_so_far[-1]
+
+
+def _any(formula: Formula, literals: list[int]) -> int:
+    (result,) = formula.new(1)
+    formula.add([-result, *literals], *([result, -literal] for literal in literals))
+    return result
+
+
+def _sort(formula: Formula, literals: list[int]) -> list[int]:
+    """The same truth values with the true ones first: a count in unary."""
+    ordered: list[int] = []
+    for literal in literals:
+        for at, other in enumerate(ordered):
+            ordered[at], literal = (
+                _any(formula, [other, literal]),
+                -_any(formula, [-other, -literal]),
+            )
+        ordered.append(literal)
+    return ordered

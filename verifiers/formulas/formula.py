@@ -1,0 +1,85 @@
+"""Clauses and counting constraints, in the forms that SAT and ILP solvers take."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from verifiers.deadline import Deadline
+from verifiers.documents import to_json
+from verifiers.errors import GaveUp, OutOfTime
+
+MAX_CLAUSES = 2 * 10**6
+
+
+class Inequality(NamedTuple):
+    """The weights of the true literals add up to at least ``least``."""
+
+    literals: Sequence[int]
+    weights: Sequence[int]
+    least: int
+
+
+class Formula:
+    """Variables are numbered from 1, and a negative literal is a negated variable."""
+
+    def __init__(self, deadline: Deadline) -> None:
+        self.variables = 0
+        self.clauses: list[list[int]] = []
+        self.counters: list[tuple[list[int], list[tuple[int, int]]]] = []
+        self.cuts: list[Inequality] = []
+        """Inequalities that the rest implies. They help ILP solvers, and SAT solvers omit them."""
+        self._deadline = deadline
+
+    def new(self, count: int) -> list[int]:
+        self.variables += count
+        return list(range(self.variables - count + 1, self.variables + 1))
+
+    def add(self, *clauses: list[int]) -> None:
+        self.clauses += clauses
+        self._check_limits(len(self.clauses))
+
+    def at_most(self, literals: list[int], limits: Sequence[tuple[int, int]]) -> None:
+        """For each ``(length, most)``, at most ``most`` of the first ``length`` literals hold."""
+        if binding := [(length, most) for length, most in limits if most < length]:
+            self.counters.append((literals[: max(binding)[0]], binding))
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the formula, so that obligations with the same one share a proof."""
+        return hashlib.sha256(to_json([self.variables, self.clauses, self.counters])).hexdigest()[
+            :32
+        ]
+
+    def inequalities(self) -> Iterator[Inequality]:
+        """Everything but the clauses."""
+        for literals, limits in self.counters:
+            for length, most in limits:
+                yield Inequality(literals[:length], [-1] * length, -most)
+        yield from self.cuts
+
+    def cnf(self) -> list[list[int]]:
+        """Clauses alone, with Sinz's sequential counters. A library's could change under us."""
+        clauses, used = list(self.clauses), self.variables
+        for literals, limits in self.counters:
+            width = max(most for _, most in limits) + 1
+            first = used + 1
+            # Variable first + i * width + j holds if over j of the first i + 1 literals do.
+            for at, literal in enumerate(literals):
+                here = first + at * width
+                clauses.append([-literal, here])
+                for count in range(min(at, width)):
+                    before = here - width + count
+                    clauses.append([-before, here + count])
+                    if count + 1 < width:
+                        clauses.append([-literal, -before, here + count + 1])
+                self._check_limits(len(clauses))
+            clauses += ([-(first + (length - 1) * width + most)] for length, most in limits)
+            used += len(literals) * width
+        return clauses
+
+    def _check_limits(self, clauses: int) -> None:
+        if clauses > MAX_CLAUSES:
+            raise GaveUp(f"a formula would have over {MAX_CLAUSES:,} clauses")
+        if self._deadline.expired:
+            raise OutOfTime

@@ -1,0 +1,121 @@
+"""A condition on a matrix, cut into parts that engines settle one by one."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import combinations
+from threading import Lock
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from verifiers.compiled import stop_flag
+from verifiers.conditions import Cover, Distance
+from verifiers.deadline import Deadline, Progress, cores, run_until
+from verifiers.errors import OutOfTime
+from verifiers.matrix import Matrix
+from verifiers.overlaps import Incidence, incidence
+from verifiers.symmetry import column_orbits
+
+Kind = TypeVar("Kind", Cover, Distance)
+Item = TypeVar("Item")
+Found = TypeVar("Found")
+
+_INSTANT_WORD_OPERATIONS = 10**7
+
+
+class Obligations(Generic[Kind]):
+    """The condition holds once no part is ``open``.
+
+    Part p of a ``Cover`` is every r-set of columns whose first, in ``order``, is ``order[p]``.
+    Part p of a ``Distance`` is every two families that differ in exactly p + 1 sets.
+    """
+
+    def __init__(self, matrix: Matrix, condition: Kind, progress: Progress | None = None) -> None:
+        self.matrix = matrix
+        self.condition: Kind = condition
+        self.progress = progress
+        self.order = np.arange(matrix.shape[1])
+        if isinstance(condition, Cover):
+            self.open = np.ones(matrix.shape[1] - condition.r + 1, bool)
+        else:
+            self.open = np.ones(condition.components, bool)
+        self.steps: tuple[int, int] | None = None
+        """Steps done and in all, where an engine counts something finer than parts."""
+
+    @cached_property
+    def incidence(self) -> Incidence:
+        return incidence(self.matrix)
+
+    @property
+    def done(self) -> bool:
+        return not self.open.any()
+
+    @property
+    def counting_cost(self) -> int:
+        """The word operations that it takes to count all overlaps."""
+        return len(self.matrix.indices) * (len(self.order) // 64 + 8)
+
+    @property
+    def small(self) -> bool:
+        """Whether counting overlaps is quicker than starting threads would be."""
+        return self.counting_cost < _INSTANT_WORD_OPERATIONS
+
+    def tally(self) -> tuple[int, int]:
+        return self.steps or (len(self.open) - int(np.count_nonzero(self.open)), len(self.open))
+
+    def use_symmetries(
+        self: "Obligations[Cover]", symmetries: Sequence[Sequence[int]], deadline: Deadline
+    ) -> None:
+        """Leave open only the r-sets that start with the first column of an orbit."""
+        if symmetries:
+            orbits = column_orbits(self.matrix, symmetries, deadline)
+            self.order = np.argsort(orbits, kind="stable")
+            self.open &= (np.diff(orbits[self.order], prepend=-1) > 0)[: len(self.open)]
+
+    def column_sets(self: "Obligations[Cover]", part: int) -> Iterator[tuple[int, ...]]:
+        later = self.order[part + 1 :].tolist() if self.condition.r > 1 else []
+        for rest in combinations(later, self.condition.r - 1):
+            yield int(self.order[part]), *rest
+
+    def open_batches(self) -> list[np.ndarray]:
+        """The open parts, in batches enough to keep every core busy to the end."""
+        parts = np.flatnonzero(self.open)
+        size = min(len(parts) // (16 * cores()) + 1, 512)
+        return [parts[start : start + size] for start in range(0, len(parts), size)]
+
+    def sweep(
+        self,
+        items: Iterable[Item],
+        examine: Callable[[Item, np.ndarray, Deadline], Found | None],
+        deadline: Deadline,
+        threads: int | None = None,
+    ) -> Found | None:
+        """Call ``examine(item, stop, deadline)`` on all cores until one call finds something.
+
+        Once that happens or time runs out, the flag is raised and the deadline passed in expires.
+        """
+        stop, stage, queue, lock = stop_flag(), deadline.share(1), iter(items), Lock()
+
+        def halt() -> None:
+            stop.fill(1)
+            stage.cancel()
+
+        def work() -> Found | None:
+            while not stage.expired:
+                with lock:
+                    item = next(queue, None)
+                if item is None:
+                    break
+                with suppress(OutOfTime):
+                    if (found := examine(item, stop, stage)) is not None:
+                        halt()
+                        return found
+            return None
+
+        def tick() -> None:
+            if self.progress:
+                self.progress(*self.tally())
+
+        results = run_until(stage, [work] * (threads or cores()), halt, tick)
+        return next((found for found in results if found is not None), None)
