@@ -1,10 +1,6 @@
 from . import catalog as catalog
 from . import formats as formats
 from . import plots as plots
-from .certify import certify as certify
-from .certify import check as check
-from .certify import export as export
-from .certify import verify as verify
 from .claims import RUFF as RUFF
 from .claims import Claim as Claim
 from .claims import CoverFree as CoverFree
@@ -17,6 +13,7 @@ from .claims import Verdict as Verdict
 from .design import Basis as Basis
 from .design import Design as Design
 from .design import Provenance as Provenance
+from .exporting import export as export
 from .formats import load as load
 from .formats import load_results as load_results
 from .formats import save as save
@@ -27,3 +24,8 @@ from .planner import Plan as Plan
 from .planner import generate as generate
 from .planner import plan as plan
 from .searching import search as search
+from .verification import Certificate as Certificate
+from .verification import Rejected as Rejected
+from .verification import certify as certify
+from .verification import check as check
+from .verification import verify as verify

@@ -38,7 +38,7 @@ def empty_planes(matrix: Incidence) -> np.ndarray:
 
 @kernel
 def count_overlaps(row_bits: np.ndarray, rows: np.ndarray, count: int, planes: np.ndarray) -> int:
-    """Add up the first ``count`` of ``rows`` into ``planes``, and return how many planes it took."""
+    """Add up the first ``count`` of ``rows`` into ``planes``, and return the planes used."""
     words, zero_row = row_bits.shape[1], len(row_bits) - 1
     ones, twos, carries = planes[0], planes[1], planes[-1]
     for word in range(words):

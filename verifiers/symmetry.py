@@ -12,7 +12,7 @@ from verifiers.matrix import Matrix, column_hashes, from_rows
 def column_orbits(
     matrix: Matrix, row_permutations: Sequence[Sequence[int]], deadline: Deadline
 ) -> np.ndarray:
-    """An orbit number for each column. Permutations that are no symmetries are ignored."""
+    """The first column of each column's orbit. Permutations that are no symmetries are ignored."""
     from scipy.sparse.csgraph import connected_components
 
     columns = matrix.shape[1]
@@ -20,7 +20,8 @@ def column_orbits(
     for permutation in row_permutations:
         if not deadline.expired and (images := _column_images(matrix, permutation)) is not None:
             links += sparse.csr_array((np.ones(columns), (np.arange(columns), images)))
-    return connected_components(links, directed=False)[1]
+    orbits = connected_components(links, directed=False)[1]
+    return np.unique(orbits, return_index=True)[1][orbits]
 
 
 def _column_images(matrix: Matrix, permutation: Sequence[int]) -> np.ndarray | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from verifiers.claims import RUFF, Claim
@@ -15,6 +16,7 @@ from verifiers.verdict import Covered, Status, Verdict, Witness
 from verifiers.witnesses import confused, misweighted, refutes
 
 ENGINES = ("auto", "search", "sat", "ilp")
+THROUGH_COVER = " on a sufficient cover"
 Engine = Callable[[Obligations[Any], Deadline], Witness | None]
 Stage = tuple[str, Engine, float]
 """A name, an engine, and its share of the time left."""
@@ -30,8 +32,9 @@ def verify(
     time_limit: float | None = DEFAULT_TIME_LIMIT,
     symmetries: Sequence[Sequence[int]] = (),
     progress: Progress | None = None,
+    proofs: dict[str, str] | None = None,
 ) -> Verdict:
-    """Decide ``claim`` for a matrix from ``verifiers.matrix``."""
+    """Decide ``claim`` for a matrix from ``verifiers.matrix``. "sat" fills ``proofs``."""
     if engine not in ENGINES:
         raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
     deadline = Deadline(time_limit)
@@ -39,7 +42,7 @@ def verify(
     if isinstance(claim, RUFF) and (column := misweighted(matrix, claim.weight)):
         outcome = _Outcome(Status.FAILS, "weights", column)
     else:
-        job = _Job(matrix, engine, symmetries, progress)
+        job = _Job(matrix, engine, symmetries, progress, proofs)
         decide: Any = job.cover if isinstance(condition, Cover) else job.distance
         outcome = decide(condition, deadline)
         if outcome.witness and not refutes(matrix, condition, outcome.witness):
@@ -99,6 +102,7 @@ class _Job:
     engine: str
     symmetries: Sequence[Sequence[int]]
     progress: Progress | None
+    proofs: dict[str, str] | None
 
     def cover(self, condition: Cover, deadline: Deadline) -> _Outcome:
         work = Obligations(self.matrix, condition, self.progress)
@@ -132,13 +136,14 @@ class _Job:
         if cover := sufficient_cover(self.matrix, condition):
             outcome = self.cover(cover, deadline.share(0.4, at_most=expected))
             if outcome.status is Status.HOLDS:  # its failure refutes nothing
-                return replace(outcome, method=f"{outcome.method} on a sufficient cover")
+                return replace(outcome, method=outcome.method + THROUGH_COVER)
         share = 1 if condition.components == 1 or expected < deadline.remaining else 0.4
         stages = [(*search[:2], share), ("sat", solving.sat, 0.7), ("ilp", _ilp_for_witnesses, 1)]
         return _run(work, stages, deadline)
 
     def _named_stage(self, search: Engine) -> Stage:
-        engines: dict[str, Engine] = {"search": search, "sat": solving.sat, "ilp": solving.ilp}
+        sat = partial(solving.sat, proofs=self.proofs)
+        engines: dict[str, Engine] = {"search": search, "sat": sat, "ilp": solving.ilp}
         return self.engine, engines[self.engine], 1
 
     def _as_families(self, witness: Covered, condition: Distance) -> Witness:

@@ -25,6 +25,10 @@ def boundary_case(seed):
     columns = between(2, 9 if kind < 3 else 5)
     matrix = random.random((rows, columns)) < random.uniform(0.15, 0.6, columns)
     t, r = between(1, 4), between(1, min(3, columns))
+    # Most random matrices fail any claim, so a case that is to hold gets rows until it can.
+    while kind in (0, 2) and not over and not brute.least_margin(matrix, r, t):
+        matrix = np.vstack([matrix, random.random((8, columns)) < r / min(r + t, columns)])
+    rows = len(matrix)
     if kind == 0:
         margin = max(1, brute.least_margin(matrix, r, t) + over)
         return matrix, dk.CoverFree(t=t, r=r, margin=margin)
@@ -41,8 +45,10 @@ def boundary_case(seed):
         components, sparsity = [(1, 2), (2, 1), (3, 1), (4, 1), (2, 2), (2, 3), (3, 2)][
             between(0, 6)
         ]
-        matrix = matrix[:24]
-        distance = max(1, int(brute.least_distance(matrix, components, sparsity)) + over)
+        matrix = matrix[:12]
+        while not (least := brute.least_distance(matrix, components, sparsity)) and not over:
+            matrix = np.vstack([matrix, random.random((3, columns)) < 0.4])
+        distance = max(1, int(least) + over)
         return matrix, dk.Resolvable(components=components, sparsity=sparsity, distance=distance)
     matrix = random.random((40, between(1, 9))) < 0.35
     fewest = next((m for m in range(2, 40) if brute.holds(matrix[:m], dk.Separable(t=t))), 40)

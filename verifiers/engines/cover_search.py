@@ -25,10 +25,10 @@ def settle(work: Obligations[Cover], deadline: Deadline) -> Covered | None:
         return None
 
     search = _search(work, _QUICK_EFFORT)
-    if work.small and len(work.order) ** min(r, 64) <= 1000:
-        # Without threads this is quicker, and the witness is the same in every run.
-        if witness := examine(np.flatnonzero(work.open), stop_flag(), deadline):
-            return witness
+    # Without threads a tiny job is quicker, and its witness is the same in every run.
+    tiny = work.small and len(work.order) ** min(r, 64) <= 1000
+    if tiny and (witness := examine(np.flatnonzero(work.open), stop_flag(), deadline)):
+        return witness
     for effort in _EFFORTS:
         if work.done or deadline.expired:
             break

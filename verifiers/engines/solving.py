@@ -18,30 +18,43 @@ Answer = set[int] | bool
 
 
 def sat(
-    work: Obligations[Any], deadline: Deadline, proofs: dict[str, list[str]] | None = None
+    work: Obligations[Any],
+    deadline: Deadline,
+    proofs: dict[str, str] | None = None,
+    most_parts: int | None = None,
 ) -> Witness | None:
-    """A refutation counts once our own checker has replayed it. ``proofs`` collects them."""
-    from pysat.solvers import Solver
+    """``proofs`` collects the refutations by the digests of their formulas."""
 
     def decide(formula: Formula, deadline: Deadline) -> Answer:
-        clauses = formula.cnf()
-        with Solver("cadical195", with_proof=True) as solver:
-            for at, clause in enumerate(clauses):
-                if at % 50_000 == 0 and deadline.expired:
-                    return False
-                solver.add_clause(clause)
-            satisfiable = solve_sat(solver, deadline)
-            if satisfiable is not False:
-                return set(solver.get_model()) if satisfiable else False
-            proof = [*solver.get_proof(), "0"]
-        if (valid := check_refutation(clauses, proof, deadline)) is False:
-            raise RuntimeError("the SAT solver's proof does not check")
-        if valid and proofs is not None:
-            proofs[formula.digest] = proof
-        return bool(valid)
+        if proofs and formula.digest in proofs:
+            return True
+        answer = refute(formula.cnf(), deadline)
+        if not isinstance(answer, str):
+            return False if answer is None else answer
+        if proofs is not None:
+            proofs[formula.digest] = answer
+        return True
 
     # CaDiCaL holds the GIL, so more threads would only wait for each other.
-    return _settle(work, deadline, decide, threads=1)
+    return settle(work, deadline, decide, 1, most_parts)
+
+
+def refute(clauses: list[list[int]], deadline: Deadline) -> str | set[int] | None:
+    """A DRAT proof that our own checker has replayed, a solution, or ``None`` if time ran out."""
+    from pysat.solvers import Solver
+
+    with Solver("cadical195", with_proof=True) as solver:
+        for at, clause in enumerate(clauses):
+            if at % 50_000 == 0 and deadline.expired:
+                return None
+            solver.add_clause(clause)
+        satisfiable = solve_sat(solver, deadline)
+        if satisfiable is not False:
+            return set(solver.get_model()) if satisfiable else None
+        proof = [*solver.get_proof(), "0"]
+    if (valid := check_refutation(clauses, proof, deadline)) is False:
+        raise RuntimeError("the SAT solver's proof does not check")
+    return "\n".join(proof) if valid else None
 
 
 def ilp(work: Obligations[Any], deadline: Deadline) -> Witness | None:
@@ -64,19 +77,21 @@ def ilp(work: Obligations[Any], deadline: Deadline) -> Witness | None:
             return feasible is False
         return {at for at, variable in enumerate(variables, 1) if solver.boolean_value(variable)}
 
-    return _settle(work, deadline, decide)
+    return settle(work, deadline, decide)
 
 
 # Probing and symmetry detection take longer than most of these models take to solve.
 _LEAN_SETTINGS = {"cp_model_probing_level": 0, "symmetry_level": 0}
 
 
-def _settle(
+def settle(
     work: Obligations[Any],
     deadline: Deadline,
     decide: Callable[[Formula, Deadline], Answer],
     threads: int | None = None,
+    most_parts: int | None = None,
 ) -> Witness | None:
+    """Put each distinct formula of the open parts to ``decide``."""
     refuted: set[str] = set()
 
     def examine(part: int, _: np.ndarray, deadline: Deadline) -> Witness | None:
@@ -88,4 +103,4 @@ def _settle(
         work.open[part] = False
         return None
 
-    return work.sweep(np.flatnonzero(work.open).tolist(), examine, deadline, threads)
+    return work.sweep(np.flatnonzero(work.open)[:most_parts].tolist(), examine, deadline, threads)

@@ -13,6 +13,8 @@ from verifiers.verdict import Witness
 from verifiers.witnesses import covered
 
 _MOST_TO_COMPARE = 2000
+# Solvers count badly, so beyond this many target rows the formula does some counting for them.
+_FEW_ROWS = 8
 
 
 def encode(
@@ -24,9 +26,10 @@ def encode(
     holds = unpack(work.incidence.row_bits[target], work.matrix.shape[1])
     holds[:, chosen] = False
     needed = len(target) - slack
-    columns = _useful_columns(holds, t, needed)
-    holds = holds[:, columns]
-    gains = holds.sum(axis=0)
+    gains = holds.sum(axis=0, dtype=np.int32)
+    floors = _gain_floors(gains, t, needed) if len(target) > _FEW_ROWS else []
+    columns = _undominated(holds, gains, np.flatnonzero(gains >= max([1, *floors[-1:]])))
+    holds, gains = holds[:, columns], gains[columns]
 
     formula = Formula(deadline)
     taken = formula.new(len(columns))
@@ -35,7 +38,6 @@ def encode(
     formula.add(*(literals + spared[row : row + 1] for row, literals in enumerate(holders)))
     formula.at_most(spared, [(len(spared), slack)])
     # Gains rise along `taken`. The j-th best pick gains at least floors[j], which limits the weak.
-    floors = _gain_floors(gains, t, needed)
     limits = [(int(np.searchsorted(gains, floor)), t - j - 1) for j, floor in enumerate(floors)]
     formula.at_most(taken, [(len(taken), t), *limits])
     formula.cuts.append(Inequality(taken, gains.tolist(), needed))
@@ -46,23 +48,25 @@ def encode(
     return formula, witness
 
 
-def _gain_floors(gains: np.ndarray, t: int, needed: int) -> np.ndarray:
+def _gain_floors(gains: np.ndarray, t: int, needed: int) -> list[int]:
     """What the best pick, the second best and so on must gain, if the better ones gain the most."""
-    best = np.sort(gains)[::-1][: max(t - 1, 0)]
-    before = np.concatenate([[0], np.cumsum(best)])[:t]
-    return -((before - needed) // (t - np.arange(len(before))))
+    before = np.cumsum([0, *np.sort(gains)[::-1][:t]])[:t]
+    return (-((before - needed) // (t - np.arange(t)))).tolist()
 
 
-def _useful_columns(holds: np.ndarray, t: int, needed: int) -> np.ndarray:
-    """Drop the columns that no cover needs, and order the rest by rising gain."""
-    gains = holds.sum(axis=0, dtype=np.int32)
-    others_at_best = np.sort(gains)[::-1][: max(t - 1, 0)].sum()
-    columns = np.flatnonzero(gains >= max(1, needed - others_at_best))
-    columns = columns[np.argsort(gains[columns], kind="stable")]
+def _undominated(holds: np.ndarray, gains: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Drop the columns that another can stand in for, and order the rest by rising gain.
+
+    Ties go by the rows held, so that like obligations get the very same formula.
+    """
+    masks = pack(holds[:, columns].T)
+    order = np.lexsort([*masks.T, gains[columns]])
+    distinct = np.ones(len(order), bool)
+    distinct[1:] = np.diff(masks[order], axis=0).any(axis=1)
+    columns, masks = columns[order[distinct]], masks[order[distinct]]
     if len(columns) > _MOST_TO_COMPARE:
         return columns
-    # A later column that holds all the same target rows can stand in for this one.
-    within = np.ones((len(columns), len(columns)), bool)
-    for word in pack(holds[:, columns].T).T:
+    within = ~np.eye(len(columns), dtype=bool)
+    for word in masks.T:
         within &= (word[:, None] & ~word) == 0
-    return columns[~np.triu(within, 1).any(axis=1)]
+    return columns[~within.any(axis=1)]

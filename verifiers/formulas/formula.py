@@ -47,9 +47,8 @@ class Formula:
     @cached_property
     def digest(self) -> str:
         """Names the formula, so that obligations with the same one share a proof."""
-        return hashlib.sha256(to_json([self.variables, self.clauses, self.counters])).hexdigest()[
-            :32
-        ]
+        content = to_json([self.variables, self.clauses, self.counters])
+        return hashlib.sha256(content).hexdigest()[:32]
 
     def inequalities(self) -> Iterator[Inequality]:
         """Everything but the clauses."""

@@ -1,0 +1,178 @@
+"""Certificates: a verdict with its evidence, bound to a matrix and a claim, and their checker."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from verifiers.claims import RUFF, Claim
+from verifiers.conditions import Cover, Distance
+from verifiers.deadline import Deadline, Progress
+from verifiers.documents import from_json, to_json
+from verifiers.drat import check_refutation
+from verifiers.engines import bounds, solving
+from verifiers.errors import GaveUp, InputError
+from verifiers.formulas.formula import Formula
+from verifiers.matrix import Matrix, digest
+from verifiers.obligations import Obligations
+from verifiers.verdict import Status, Verdict, Witness
+from verifiers.verify import reduce, sufficient_cover, verify
+from verifiers.witnesses import misweighted, refutes
+
+FORMAT = "designkit-certificate"
+VERSION = 1
+
+
+class Rejected(InputError):
+    """A certificate does not prove what it says. That settles nothing about the claim."""
+
+    def __str__(self) -> str:
+        return f"the certificate is rejected: {super().__str__()}"
+
+
+class _Header(Struct):
+    format: str
+    version: int
+
+
+class Certificate(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """``claim`` has this ``status`` on the matrix whose hash is ``matrix``.
+
+    With ``through_cover`` the evidence is for the cover-free condition that implies the claim.
+    ``proofs`` maps a formula's digest to its DRAT proof. ``seal`` is a hash of all the rest: it
+    shows a change, and proves nothing.
+    """
+
+    format: str = FORMAT
+    version: int = VERSION
+    matrix: str
+    shape: tuple[int, int]
+    claim: Claim
+    status: Status
+    evidence: Literal["witness", "bound", "proofs", "search"]
+    witness: Witness | None = None
+    through_cover: bool = False
+    symmetries: tuple[tuple[int, ...], ...] = ()
+    proofs: dict[str, str] = {}
+    seal: str = ""
+
+    def __repr__(self) -> str:
+        return f"<Certificate that {self.claim} {self.status}, by {self.evidence}>"
+
+
+def sealed(certificate: Certificate) -> Certificate:
+    seal = hashlib.sha256(to_json(replace(certificate, seal=""))).hexdigest()
+    return replace(certificate, seal=seal)
+
+
+def parse(data: bytes | str, name: str) -> Certificate:
+    header = from_json(data, _Header, f"the certificate {name}")
+    if header.format != FORMAT:
+        raise InputError(f"{name} is not a designkit certificate")
+    if header.version != VERSION:
+        raise InputError(
+            f"{name} has format version {header.version}; upgrade designkit to read it"
+        )
+    return from_json(data, Certificate, f"the certificate {name}")
+
+
+def obligations(
+    matrix: Matrix,
+    claim: Claim,
+    through_cover: bool,
+    symmetries: Sequence[Sequence[int]],
+    deadline: Deadline,
+    progress: Progress | None = None,
+) -> Obligations[Any]:
+    """What must be proved, from the matrix and the claim alone."""
+    condition: Any = reduce(matrix, claim)[0]
+    if through_cover:
+        condition = isinstance(condition, Distance) and sufficient_cover(matrix, condition)
+        if not condition:
+            raise Rejected("no cover-free condition implies this claim")
+    work = Obligations(matrix, condition, progress)
+    if isinstance(condition, Cover):
+        work.use_symmetries(symmetries, deadline)
+    return work
+
+
+def check(
+    matrix: Matrix, certificate: Certificate, deadline: Deadline, progress: Progress | None = None
+) -> Verdict:
+    """The verdict that the certificate proves, or "undecided" if time ran out."""
+    claim = certificate.claim
+    if certificate != sealed(certificate):
+        raise Rejected("it was changed after it was made")
+    if (certificate.matrix, certificate.shape) != (digest(matrix), matrix.shape):
+        raise Rejected("it is for another matrix, of {}x{}".format(*certificate.shape))
+    refuting = certificate.evidence == "witness"
+    if certificate.status != (Status.FAILS if refuting else Status.HOLDS):
+        raise Rejected(f"its evidence cannot show that a claim {certificate.status}")
+    stray_proofs = certificate.proofs and certificate.evidence != "proofs"
+    if stray_proofs or (certificate.witness and not refuting):
+        raise Rejected("it holds evidence of two kinds")
+
+    condition, note = reduce(matrix, claim)
+    wrong_weight = misweighted(matrix, claim.weight) if isinstance(claim, RUFF) else None
+    if refuting:
+        witness = certificate.witness
+        if not witness or not (witness == wrong_weight or refutes(matrix, condition, witness)):
+            raise Rejected("its witness does not refute the claim")
+        settled, total = 1, 1
+    elif wrong_weight:
+        raise Rejected("the columns do not have the weight claimed")
+    else:
+        settled, total = _check_evidence(matrix, certificate, deadline, progress)
+    return Verdict(
+        status=certificate.status if settled == total else Status.UNDECIDED,
+        claim=claim,
+        method=certificate.evidence,
+        witness=certificate.witness,
+        settled=settled,
+        total=total,
+        seconds=deadline.elapsed,
+        note=note,
+    )
+
+
+def _check_evidence(
+    matrix: Matrix, certificate: Certificate, deadline: Deadline, progress: Progress | None
+) -> tuple[int, int]:
+    """How many obligations are confirmed, and how many there are."""
+    claim, symmetries = certificate.claim, certificate.symmetries
+    if certificate.evidence == "search":
+        again = verify(matrix, claim, "auto", deadline.remaining, symmetries, progress)
+        if again.status is Status.FAILS:
+            raise Rejected("the claim fails when the search is repeated")
+        return int(again.status is Status.HOLDS), 1
+    work = obligations(matrix, claim, certificate.through_cover, symmetries, deadline, progress)
+    try:
+        if certificate.evidence == "proofs":
+            _replay_proofs(work, certificate.proofs, deadline)
+        elif isinstance(work.condition, Cover):
+            bounds.settle(work, deadline)
+    except GaveUp as limit:
+        raise Rejected(str(limit)) from None
+    if not work.done and not deadline.expired:
+        raise Rejected("weights and overlaps do not prove the claim")
+    return int(np.count_nonzero(~work.open)), len(work.open)
+
+
+def _replay_proofs(work: Obligations[Any], proofs: dict[str, str], deadline: Deadline) -> None:
+    unused = set(proofs)
+
+    def replay(formula: Formula, time: Deadline) -> bool:
+        if formula.digest not in proofs:
+            raise Rejected(f"it has no proof for the obligation {formula.digest}")
+        valid = check_refutation(formula.cnf(), proofs[formula.digest].splitlines(), time)
+        if valid is False:
+            raise Rejected(f"its proof of the obligation {formula.digest} is broken")
+        unused.discard(formula.digest)
+        return bool(valid)
+
+    solving.settle(work, deadline, replay)
+    if work.done and unused:
+        raise Rejected("it holds proofs that belong to no obligation")
