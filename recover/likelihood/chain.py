@@ -1,0 +1,182 @@
+"""Drive the compiled sweeps: cool a chain towards the posterior, then draw from it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from recover.learning.results import Family, as_family
+from recover.likelihood.state import TRIALS, Prior, State
+from recover.likelihood.sweeps import sweep
+from recover.likelihood.task import UNIT, Evidence, Task
+from recover.models import MLR
+from verifiers.deadline import Deadline
+from verifiers.errors import OutOfTime
+
+STRAY = 1e-3
+"""The share of answers that may be anything at all, so that no single one decides."""
+_BLOCK = 8  # sweeps of the shortlist for each sweep of all coordinates
+import os
+P = lambda name, default: float(os.environ.get(name, default))
+
+
+@dataclass(frozen=True)
+class Draws:
+    """A chain's draws on the ``columns`` that any of them uses, and averages over its sweeps."""
+
+    columns: np.ndarray
+    values: np.ndarray  # [draw, vector, column]
+    chances: np.ndarray  # [vector, coordinate], as in State
+    doubts: np.ndarray
+    leans: np.ndarray
+    score: float  # roughly the log posterior mass of the region that the chain is in
+
+    @cached_property
+    def families(self) -> list[Family]:
+        return [as_family(self.columns[held].tolist() for held in draw) for draw in self.values != 0]
+
+    @cached_property
+    def family(self) -> Family:
+        """The commonest family."""
+        return Counter(self.families).most_common(1)[0][0]
+
+    @property
+    def confidence(self) -> float:
+        """The family's share of the draws, or less if rivals too rare to be drawn add up."""
+        share = self.families.count(self.family) / len(self.families)
+        return min(share, math.exp(-self.doubts.sum()))
+
+    def typical(self, count: int) -> np.ndarray:
+        """Up to so many draws of the commonest family, from last to first."""
+        matching = np.flatnonzero([family == self.family for family in self.families])[::-1]
+        return self.values[matching[:: math.ceil(len(matching) / count)]]
+
+    def last(self) -> np.ndarray:
+        """Vectors in R^n, from which another chain can go on."""
+        vectors = np.zeros(self.chances.shape)
+        vectors[:, self.columns] = self.typical(1)[0]
+        return vectors
+
+
+def prior_for(task: Task) -> Prior:
+    centre, width, below, above = 0.0, P("W", 0.6), 15.0, 15.0
+    if isinstance(task.model, MLR):
+        least = task.model.min_magnitude * task.scale / UNIT / task.noise
+        centre, width, below, above = math.log(least) + 0.5, 1.0, 2.5, 25.0
+    least_angle = math.atan(-below / width)
+    shared = min(0.5, 2 / (task.components * task.sparsity))
+    return Prior(
+        new=math.log(min(shared, P("NEW", 2) / task.n)),
+        shared=math.log(shared),
+        oversize=-3.0,
+        sparsity=task.sparsity,
+        centre=centre,
+        width=width,
+        least_angle=least_angle,
+        angles=math.atan(above / width) - least_angle,
+    )
+
+
+def strays(task: Task, answers: np.ndarray, share: float = STRAY) -> np.ndarray:
+    """What each answer's likelihood has beside its fits, if ``share`` of all answers are stray."""
+    if not task.regression:
+        flip = max(task.flip, share / 2) if share <= STRAY else task.flip + share * (0.5 - task.flip)
+        return np.full(len(answers), task.components * flip / (1 - 2 * flip))
+    typical = UNIT * math.exp(prior_for(task).centre)
+    density = 1 / (8 * (np.abs(answers) + typical))
+    return task.components * share / (1 - share) * math.sqrt(2 * math.pi) * density
+
+
+class Chain:
+    """Raises ``OutOfTime`` from any step once the deadline has passed."""
+
+    def __init__(
+        self,
+        task: Task,
+        evidence: Evidence,
+        start: np.ndarray,
+        random: np.random.Generator,
+        deadline: Deadline,
+    ) -> None:
+        self.task, self.random, self.deadline = task, random, deadline
+        self.prior = prior_for(task)
+        queries, answers = evidence.queries, evidence.answers / task.noise
+        by_row = (task.components, len(answers))
+        self.state = State(
+            regression=task.regression,
+            starts=queries.indptr.astype(np.uint64),
+            rows=queries.indices.astype(np.int32, copy=False).view(np.uint32),
+            entries=queries.data,
+            answers=answers,
+            strays=strays(task, answers),
+            values=np.array(start, float, order="C"),
+            chances=np.zeros(start.shape),
+            doubts=np.zeros(start.shape),
+            leans=np.zeros(start.shape),
+            products=np.zeros(by_row),
+            hits=np.zeros(by_row, np.int32),
+            fits=np.zeros(by_row),
+            sizes=np.zeros(task.components, np.int64),
+            others=np.ones(len(answers)),
+            gains=np.zeros(len(answers)),
+            trials=np.zeros(TRIALS),
+            scores=np.zeros(TRIALS),
+            densities=np.zeros(TRIALS),
+            gathered=np.zeros((2, len(answers) + 1)),
+            weights=np.zeros(len(answers) + 1, np.int64),
+        )
+        self._interest = np.zeros(task.n)
+        self._shortlist = np.arange(task.n)
+
+    def cool(self, blocks: int, power: float = 1.0) -> None:
+        """Begin with many answers taken as stray and the likelihood at ``power``, and end exact."""
+        steps = blocks * _BLOCK
+        shares = np.geomspace(P("SH", 0.3), 0.01, steps)
+        powers = np.geomspace(power, 1, steps)
+        loosening = np.geomspace(P("LO", 0.1) if self.task.regression else P("LC", 0.5), 1, steps)
+        for step in range(steps):
+            self.state.strays[:] = strays(self.task, self.state.answers, shares[step])
+            self._sweep(step, powers[step], powers[step] * loosening[step])
+        self.state.strays[:] = strays(self.task, self.state.answers)
+        for step in range(1, _BLOCK):
+            self._sweep(step)
+
+    def draw(self, blocks: int) -> Draws:
+        state, steps = self.state, blocks * _BLOCK
+        sums, score, drawn = np.zeros((3, *state.values.shape)), 0.0, []
+        for step in range(steps):
+            self._sweep(step)
+            sums += (state.chances, state.doubts, state.leans)
+            held = np.flatnonzero(state.values.any(axis=0))
+            drawn.append((held, state.values[:, held]))
+            score += self._score(len(held))
+        columns = np.unique(np.concatenate([held for held, _ in drawn]))
+        values = np.zeros((steps, self.task.components, len(columns)))
+        for target, (held, draw) in zip(values, drawn, strict=True):
+            target[:, np.searchsorted(columns, held)] = draw
+        chances, doubts, leans = sums / steps
+        return Draws(columns, values, chances, doubts, leans, score / steps)
+
+    def _sweep(self, step: int, power: float = 1.0, trade_power: float = 1.0) -> None:
+        if self.deadline.expired:
+            raise OutOfTime
+        everything = step % _BLOCK == 0
+        columns = self.random.permutation(self.task.n) if everything else self._shortlist
+        sweep(self.state, self.prior, columns, power, trade_power, self.random.integers(2**32))
+        if everything:
+            self._interest = self._interest / 2 + self.state.chances.sum(axis=0)
+            least = self.task.sparsity * self.task.components // 2 + 8
+            length = min(int((self._interest > 0.02).sum()) + 4, 6 * least)
+            self._shortlist = np.argsort(-self._interest)[: max(least, length)]
+
+    def _score(self, union: int) -> float:
+        state, prior = self.state, self.prior
+        value_cost = 7.0 if state.regression else 1.5  # about what pinning down one value costs
+        return float(
+            np.log(state.strays + state.fits.sum(axis=0)).sum()
+            + union * (prior.new - prior.shared)
+            + state.sizes.sum() * (prior.shared - value_cost)
+            + np.maximum(state.sizes - prior.sparsity, 0).sum() * prior.oversize
+        )

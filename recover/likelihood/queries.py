@@ -1,0 +1,109 @@
+"""The queries of a round, as 16-bit whole numbers: blind ones, and ones aimed at what is in doubt."""
+
+import numpy as np
+from scipy import sparse
+
+from recover.likelihood.chain import Draws, P
+from recover.likelihood.task import UNIT, Task
+
+_DENSEST = 0.5
+_ANCHOR = 20  # how much larger an anchor's entry is than the others
+_CELLS = 2**22  # of the dense blocks in which rows are drawn
+
+
+def blind_density(task: Task) -> float:
+    """A row should often meet a support, yet often enough in one coordinate alone."""
+    return min(_DENSEST, P("D", 1.5) / (task.sparsity + 1))
+
+
+def blind_queries(task: Task, count: int, random: np.random.Generator) -> sparse.csr_array:
+    return _scattered(np.full(count, blind_density(task)), np.ones(task.n, bool), random)
+
+
+def aimed_queries(
+    task: Task, draws: Draws, count: int, random: np.random.Generator
+) -> sparse.csr_array:
+    """Screens look for coordinates not yet seen, and probes settle which vectors have the others."""
+    chances = draws.chances.sum(axis=0)
+    seen = chances > P("SEEN", 0.25)
+    held = np.zeros(draws.chances.shape)
+    held[:, draws.columns] = (draws.values != 0).mean(axis=0)
+    doubts = np.maximum(draws.doubts, np.minimum(held, 1 - held) * P("H", 0.5)) + 1e-12
+    outside, inside = doubts[:, ~seen].sum(), doubts[:, seen].sum()
+    outside *= P("OUT", 4)
+    screens = random.binomial(count, outside**0.5 / (outside**0.5 + inside**0.5))
+
+    expected = max(draws.chances[:, ~seen].sum(axis=1).max(), 1)
+    room = max(task.sparsity - draws.chances[:, seen].sum(axis=1).min(), 1)
+    unseen = expected * (room / expected) ** random.random(screens)
+    densities = np.minimum(_DENSEST, P("SD", 1.5) / (unseen + 1))
+    parts = [_scattered(densities, ~seen, random)]
+    if screens < count:
+        columns = np.flatnonzero(seen)
+        probes = sparse.csr_array(_probes(task, draws, columns, doubts, count - screens, random))
+        layout = (probes.data, columns[probes.indices].astype(np.int32), probes.indptr)
+        parts.append(sparse.csr_array(layout, shape=(count - screens, task.n)))
+    return sparse.vstack(parts, format="csr")
+
+
+def _probes(
+    task: Task,
+    draws: Draws,
+    columns: np.ndarray,
+    doubts: np.ndarray,
+    count: int,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """Dense rows on ``columns``, each of which asks whether one vector has one coordinate."""
+    doubts, rows = doubts[:, columns], np.arange(count)
+    appeal = doubts.ravel() ** P("A", 0.7)
+    chosen = random.choice(doubts.size, count, p=appeal / appeal.sum())
+    owners, targets = np.divmod(chosen, len(columns))
+    entries = _entries((count, len(columns)), random)
+    chance = random.random(entries.shape)
+    negative = random.random(count) < draws.leans[owners, columns[targets]]
+    aimed = np.abs(entries[rows, targets]) * np.where(negative, -1, 1)
+
+    probes = entries * (chance < blind_density(task) * P("MD", 1))
+    if not task.regression:
+        anchored = random.random(count) < P("AN", 0.85)
+        values = np.zeros((len(draws.values), task.components, len(columns)))
+        _, here, there = np.intersect1d(columns, draws.columns, return_indices=True)
+        values[:, :, here] = draws.values[:, :, there]
+        picks = random.integers(len(values), size=count)
+        free = values[picks, owners] == 0
+        free[rows, targets] = False
+        # The fewer doubts there are, the more of them one query can test.
+        density = np.minimum(1, P("FD", 0.5) / doubts.sum(axis=1))[owners, None]
+        tests = entries * (free & (chance < density))
+        for vector in range(task.components):
+            own = values[picks, vector]
+            strength = np.abs(own) * free * (1 - 1.9 * doubts[vector]) * random.random(own.shape)
+            anchors = strength.argmax(axis=1)
+            loud = _ANCHOR * np.abs(entries[rows, anchors]) * np.sign(own[rows, anchors])
+            usable = strength[rows, anchors] > 0
+            tests[rows[usable], anchors[usable]] = loud[usable]
+        probes[anchored] = tests[anchored]
+    probes[rows, targets] = aimed
+    return probes
+
+
+def _scattered(
+    densities: np.ndarray, allowed: np.ndarray, random: np.random.Generator
+) -> sparse.csr_array:
+    """Independent random entries on the allowed coordinates, with a density for each row."""
+    blocks = []
+    for part in np.array_split(densities, 1 + len(densities) * len(allowed) // _CELLS):
+        asked = random.random((len(part), len(allowed)), np.float32) < part[:, None]
+        asked &= allowed
+        starts = np.r_[0, asked.sum(axis=1).cumsum()].astype(np.int32)
+        columns = (np.flatnonzero(asked) % len(allowed)).astype(np.int32)
+        layout = (_entries(len(columns), random), columns, starts)
+        blocks.append(sparse.csr_array(layout, shape=asked.shape))
+    return sparse.vstack(blocks, format="csr")
+
+
+def _entries(shape: int | tuple[int, int], random: np.random.Generator) -> np.ndarray:
+    """Random signs, and sizes so varied that equal coefficients hardly ever cancel."""
+    entries = random.integers(-UNIT, UNIT, shape, np.int16)
+    return entries + np.where(entries < 0, np.int16(-UNIT // 2), np.int16(UNIT // 2))

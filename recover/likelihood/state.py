@@ -1,0 +1,124 @@
+"""The state of a Markov chain over sparse vectors, and its two elementary changes.
+
+An answer's likelihood is proportional to its ``stray`` plus its ``fit`` to each vector. The fit is
+1 or 0 for a sign, and a bell curve for a regression, whose answers are in units of the noise.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from verifiers.compiled import kernel
+
+TRIALS = 24
+"""The most values that one step weighs for a coefficient."""
+FAR = 50.0
+"""A squared residual past which the bell curve counts as zero."""
+
+
+class Prior(NamedTuple):
+    """The log odds of one more coefficient, and the law of its size.
+
+    The logarithm of the size is ``centre + width * tan(angle)`` for a uniform angle: a Cauchy law,
+    whose tails leave room for coefficients many powers of ten apart.
+    """
+
+    new: float  # on a coordinate that no other vector has
+    shared: float
+    oversize: float  # added for each coefficient past ``sparsity``
+    sparsity: int
+    centre: float
+    width: float
+    least_angle: float
+    angles: float
+
+
+class State(NamedTuple):
+    regression: bool
+    # The queries by column. Unsigned indices spare numba its test for negative ones.
+    starts: np.ndarray
+    rows: np.ndarray
+    entries: np.ndarray
+    answers: np.ndarray
+    strays: np.ndarray
+    # [vector, coordinate]
+    values: np.ndarray
+    chances: np.ndarray  # that the coefficient is not zero, given all others
+    doubts: np.ndarray  # that the likelier of zero and not zero is wrong
+    leans: np.ndarray  # the chance that it is positive, if it is not zero
+    # [vector, row]
+    products: np.ndarray
+    hits: np.ndarray  # non-zero terms of the product, which is exactly 0 without any
+    fits: np.ndarray
+    sizes: np.ndarray
+    # [row], for the vector in hand
+    others: np.ndarray  # the stray, plus the fits to the other vectors
+    gains: np.ndarray  # the log likelihood ratio of a negative product, or of the present fit
+    # Scratch space
+    trials: np.ndarray
+    scores: np.ndarray
+    densities: np.ndarray
+    gathered: np.ndarray
+    weights: np.ndarray
+
+
+@kernel
+def fit(regression: bool, answer: float, product: float) -> float:
+    if regression:
+        square = (answer - product) ** 2
+        return math.exp(-square / 2) if square < FAR else 0.0
+    return 1.0 if (product < 0) == (answer < 0) else 0.0
+
+
+@kernel
+def place(state: State, owner: int, column: int, value: float) -> None:
+    """Set one coefficient."""
+    old = state.values[owner, column]
+    step = (value != 0) - (old != 0)
+    state.values[owner, column] = value
+    state.sizes[owner] += step
+    products, hits, fits = state.products[owner], state.hits[owner], state.fits[owner]
+    for at in range(state.starts[column], state.starts[column + 1]):
+        row = state.rows[at]
+        hits[row] += step
+        products[row] = (products[row] + state.entries[at] * (value - old)) * (hits[row] > 0)
+        fits[row] = fit(state.regression, state.answers[row], products[row])
+        if state.regression:
+            state.gains[row] = math.log1p(fits[row] / state.others[row]) if fits[row] else 0.0
+
+
+@kernel
+def take_in_hand(state: State, owner: int) -> None:
+    """Work out what each row pays this vector, with the others as they are."""
+    for row in range(len(state.answers)):
+        others = state.strays[row]
+        for other in range(len(state.sizes)):
+            others += state.fits[other, row] * (other != owner)
+        state.others[row] = others
+        if state.regression:
+            own = state.fits[owner, row]
+            state.gains[row] = math.log1p(own / others) if own else 0.0
+        else:
+            state.gains[row] = -state.answers[row] * math.log(1 + 1 / others)
+
+
+@kernel
+def size_at(prior: Prior, quantile: float) -> float:
+    angle = prior.least_angle + prior.angles * quantile
+    return math.exp(prior.centre + prior.width * math.tan(angle))
+
+
+@kernel
+def quantile_of(prior: Prior, value: float) -> float:
+    angle = math.atan((math.log(abs(value)) - prior.centre) / prior.width)
+    return (angle - prior.least_angle) / prior.angles
+
+
+@kernel
+def log_size_density(prior: Prior, value: float) -> float:
+    """The prior's density of the logarithm of the size."""
+    if value == 0 or not 0 <= quantile_of(prior, value) <= 1:
+        return 0.0
+    distance = (math.log(abs(value)) - prior.centre) / prior.width
+    return 1 / (prior.angles * prior.width * (1 + distance**2))
