@@ -140,7 +140,8 @@ def cheap_cover(table, costs, margin, budget, noise):
     for attempt in range(len(noise)):
         missing, left = np.full(len(table), margin, np.int64), budget
         chosen = np.zeros(len(costs), np.bool_)
-        while (total := missing.sum()) > 0:
+        total = margin * len(table)
+        while total > 0:
             gains = np.zeros(len(costs), np.int32)
             for constraint in np.flatnonzero(missing):
                 lack = np.uint8(missing[constraint])
@@ -158,6 +159,7 @@ def cheap_cover(table, costs, margin, budget, noise):
             chosen[best], left = True, left - costs[best]
             for constraint in range(len(table)):
                 missing[constraint] = max(0, missing[constraint] - table[constraint, best])
+            total -= gains[best]
         if total == 0:
             return np.flatnonzero(chosen)
     return np.empty(0, np.int64)

@@ -15,7 +15,7 @@ _MOST_SYMBOLS_DROPPED = 8
 _LARGEST_MIXED_ALPHABET = 80
 
 
-@construction("concatenation", Cover, SOURCE)
+@construction("concatenation", Cover, SOURCE, late=True)
 def concatenation(need: Need, planner: Planner) -> Iterator[Recipe]:
     """The margins of the outer code and of the inner design multiply."""
     goal = need.goal
@@ -24,7 +24,7 @@ def concatenation(need: Need, planner: Planner) -> Iterator[Recipe]:
     for inner_margin in {1, min(goal.margin, 2), min(goal.margin, 3)}:
         outer_goal = Cover(goal.r, goal.t, -(-goal.margin // inner_margin))
         inner_goal = Cover(goal.r, goal.t, inner_margin)
-        for outer in reed_solomon.codes(outer_goal, need.columns):
+        for outer in sorted(reed_solomon.codes(outer_goal, need.columns), key=lambda code: code.q):
             # Below this size the inner design would be the identity, which is Kautz–Singleton.
             if goal.r > 1 or outer.q > math.comb(goal.t + 2, 2):
                 yield from around(outer, inner_goal, need, planner)
@@ -44,12 +44,20 @@ def around(outer: Code, inner_goal: Cover, need: Need, planner: Planner) -> Iter
         _share(need.max_weight, outer.length),
         need.regular,
     )
-    if not inner_need.max_pool_size or not (whole := planner.best(inner_need)):
+    mixable = outer.q <= _LARGEST_MIXED_ALPHABET and outer.can_drop_symbols(n)
+    narrowest = max(least, outer.q - _MOST_SYMBOLS_DROPPED) if mixable else outer.q
+    # Not every position can drop symbols as far as the narrowest does.
+    even = max(narrowest, int(outer.q * min(1, n / outer.size) ** (1 / outer.length)))
+    if not inner_need.max_pool_size or not planner.promising(
+        need, outer.length * planner.at_least(inner_need._replace(columns=even))
+    ):
+        return
+    if not (whole := planner.best(inner_need)):
         return
     yield _mixed(outer, [whole] * outer.length, n if need.max_pool_size < n else 0)
-    if outer.q > _LARGEST_MIXED_ALPHABET or not outer.can_drop_symbols(n):
+    if not mixable:
         return
-    sizes = range(max(least, outer.q - _MOST_SYMBOLS_DROPPED), outer.q)
+    sizes = range(narrowest, outer.q)
     smaller = filter(None, (planner.best(inner_need._replace(columns=size)) for size in sizes))
     widest = {inner.rows: inner for inner in [*smaller, whole]}
     if inners := _cheapest_mixture(outer, list(widest.values()), n):

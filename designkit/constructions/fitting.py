@@ -52,7 +52,9 @@ def _widened(recipe: Recipe, need: Need, planner: Planner) -> Recipe | None:
     second = alone(missing, goal.margin)
     if need.regular:
         second = alone(missing, first.weight)
-    elif missing > math.comb(goal.t + 2, 2):
+    elif missing > (pooled := math.comb(goal.t + 2, 2)):
+        if not planner.promising(need, first.rows + pooled):
+            return None
         second = planner.best(need.part(goal, missing)) or second
 
     def build(job: Job) -> Matrix:

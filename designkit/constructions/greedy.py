@@ -18,7 +18,7 @@ _MANY_COLUMNS, _LARGE_MARGIN = 10**5, 8
 _LONGEST, _LARGEST_FIELD = 10**5, 2**12
 
 
-@construction("greedy", Cover, "Porat and Rothschild (2011)")
+@construction("greedy", Cover, "Porat and Rothschild (2011)", late=True)
 def porat_rothschild(need: Need, planner: Planner) -> Iterator[Recipe]:
     goal, n = need.goal, need.columns
     pairs = goal.r * goal.t

@@ -1,6 +1,5 @@
 """Larger designs from smaller ones: repeating, complementing, doubling and multiplying."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,6 +17,8 @@ from verifiers.matrix import Matrix
 
 _LI_VAN_REES_WEI = "Li, van Rees and Wei (2006)"
 _SMALL_MARGIN = 5
+# Beyond this, concatenation is always far ahead.
+_MOST_DOUBLED = 2000
 
 
 def _with_margin(goal: Cover | Distance, margin: int) -> Cover | Distance:
@@ -26,16 +27,19 @@ def _with_margin(goal: Cover | Distance, margin: int) -> Cover | Distance:
     return Distance(goal.components, goal.sparsity, margin, goal.allow_empty)
 
 
-@construction("repetition", Cover | Distance, "margins add up")
+@construction("repetition", Cover | Distance, "margins add up", late=True)
 def repetition(need: Need, planner: Planner) -> Iterator[Recipe]:
     goal = need.goal
     margin = goal.margin if isinstance(goal, Cover) else goal.distance
     # Powers of two keep the number of different ingredients small when the margin is large.
     steps = range(1, margin) if margin <= _SMALL_MARGIN else 2 ** np.arange(margin.bit_length() - 1)
     for step in map(int, steps):
-        if not (part := planner.best(need.part(_with_margin(goal, step), need.columns))):
-            continue
         copies, rest = divmod(margin, step)
+        weaker = need.part(_with_margin(goal, step), need.columns)
+        if not planner.promising(need, copies * planner.at_least(weaker)):
+            continue
+        if not (part := planner.best(weaker)):
+            continue
         yield _repeated(part, copies + bool(rest))
         if rest and margin <= _SMALL_MARGIN:
             last = planner.best(need.part(_with_margin(goal, rest), need.columns)) or part
@@ -66,14 +70,16 @@ def complemented(need: Need, planner: Planner) -> Iterator[Recipe]:
         )
 
 
-@construction("doubling", Cover, _LI_VAN_REES_WEI)
+@construction("doubling", Cover, _LI_VAN_REES_WEI, late=True)
 def doubling(need: Need, planner: Planner) -> Iterator[Recipe]:
     """Two copies of a 2-disjunct design, told apart by a Sperner design and its complement."""
     half = -(-need.columns // 2)
     if need.goal != Cover(1, 2, 1) or half < 3 or need.regular:
         return
-    if part := planner.best(need.part(need.goal, half)):
-        tags = sperner_rows(half)
+    tags, smaller = sperner_rows(half), need.part(need.goal, half)
+    if not need.method and half > _MOST_DOUBLED:
+        return
+    if planner.promising(need, planner.at_least(smaller) + tags) and (part := planner.best(smaller)):
         yield Recipe(
             text="two copies of a design, above a Sperner design and its complement",
             rows=part.rows + tags + 2 - tags % 2,
@@ -94,7 +100,7 @@ def _double(part: Recipe, half: int, tags: int, job: Job) -> Matrix:
     return beside([above(left[:used]), above(right[:used])])
 
 
-@construction("product", Cover, _LI_VAN_REES_WEI)
+@construction("product", Cover, _LI_VAN_REES_WEI, late=True)
 def product(need: Need, planner: Planner) -> Iterator[Recipe]:
     """Columns are pairs (x, y). One design finds y, unless a rival column has the same y.
 
@@ -103,8 +109,7 @@ def product(need: Need, planner: Planner) -> Iterator[Recipe]:
     goal, side = need.goal, integer_root(need.columns, 2)
     if goal.r > 1 or goal.t < 2 or not goal.t < side < need.columns:
         return
-    # The product has at least this many rows, so more of them cannot beat testing alone.
-    if math.comb(goal.t + 1, 2) * goal.t > need.columns and not need.method:
+    if not planner.promising(need, sperner_rows(side) * planner.at_least(need.part(goal, side))):
         return
     full = planner.best(need.part(goal, side))
     weaker = planner.best(need.part(Cover(1, goal.t - 1, 1), side))

@@ -94,6 +94,12 @@ class Planner(Protocol):
     def best(self, need: Need) -> Recipe | None:
         """The proved recipe with the fewest rows."""
 
+    def at_least(self, need: Need) -> float:
+        """A quick estimate from below of the rows of ``best(need)``."""
+
+    def promising(self, need: Need, rows: float) -> bool:
+        """Whether this many rows come close to the best that was offered for ``need`` so far."""
+
     def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """``function(*arguments)``, remembered until this plan is made."""
 
@@ -106,20 +112,22 @@ class Construction(NamedTuple):
     serves: Any
     source: str
     offers: Offers
+    late: bool
 
 
 _REGISTERED: list[Construction] = []
 
 
-def construction(method: str | None, serves: Any, source: str = "") -> Callable[[Offers], Offers]:
+def construction(method: str | None, serves: Any, source: str = "", late: bool = False) -> Callable[[Offers], Offers]:
     """Register a function that yields recipes for goals of the type ``serves``.
 
     It may yield recipes with too many or too few columns: the planner fits them to the need.
     One without a ``method`` only restates the need, and passes the user's method on.
+    One that is ``late`` runs after the others, so that it can skip what is not ``promising``.
     """
 
     def register(offers: Offers) -> Offers:
-        _REGISTERED.append(Construction(method, serves, source, offers))
+        _REGISTERED.append(Construction(method, serves, source, offers, late))
         return offers
 
     return register
@@ -130,7 +138,7 @@ def registered() -> list[Construction]:
     """Every construction in this package."""
     for module in pkgutil.iter_modules(constructions.__path__):
         importlib.import_module(f"{constructions.__name__}.{module.name}")
-    return sorted(_REGISTERED, key=lambda found: (found.method or "", found.offers.__name__))
+    return sorted(_REGISTERED, key=lambda found: (found.late, found.method or "", found.offers.__name__))
 
 
 def nearby(stock: Iterable[Recipe], need: Need) -> list[Recipe]:

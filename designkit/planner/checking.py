@@ -46,7 +46,7 @@ def _status(design: Design, insist: bool, job: Job) -> Status:
         return Status.HOLDS
     if not insist and steps_to_verify(claim, design.shape[1]) > _QUICK_STEPS:
         return Status.UNDECIDED
-    from designkit.certify import verify
+    from designkit.verification import verify
 
     # A probable design's label depends on the answer, so it must not depend on the clock.
     patient = insist or design.provenance.basis is Basis.PROBABLE
