@@ -11,10 +11,11 @@ from msgspec import Meta, Struct
 from scipy import sparse
 
 from designkit.design import Design, Provenance
-from designkit.formats.found import Found, Hints
+from designkit.formats.found import Found, Hints, choose
 from designkit.formats.grids import bit, read_grid
 from designkit.formats.limits import MAX_SIDE, check_shape
-from designkit.formats.lists import from_lists
+from designkit.formats.lists import read_lists
+from designkit.formats.members import from_lists, refuse_doubtful
 from designkit.formats.tables import Row, read_text
 from verifiers.documents import from_json, to_json
 from verifiers.errors import InputError
@@ -84,9 +85,12 @@ def read_json(path: Path, hints: Hints) -> Found:
     if text.lstrip().startswith("{") and from_json(text, _Stamp, "the JSON").format:
         return _read_design_file(text)
     content = parse_json(text)
-    heading = ""
-    if isinstance(content, dict) and len(content) == 1 and _holds_lists(*content.values()):
-        [(heading, content)] = content.items()
+    heading, notes = "", ()
+    if isinstance(content, dict) and (tables := [n for n in content if _is_table(content[n])]):
+        heading = choose(tables, hints.variable, "table", "--variable")
+        content, notes = content[heading], (f"only {heading[:40]!r} is read",) * (len(content) > 1)
+    if rows := records(content):
+        return read_lists(rows, hints)._replace(notes=notes)
     if not _holds_lists(content):
         raise InputError("the JSON must be a list of lists, or give a list for each name")
     heads = list(content) if isinstance(content, dict) else None
@@ -96,10 +100,12 @@ def read_json(path: Path, hints: Hints) -> Found:
     repeats = any(len(set(line)) < len(line) for line in lines[:100])
     is_matrix = mostly_bits and (repeats or len(set(map(len, lines))) == 1)
     if hints.layout == "list" or (hints.layout is None and not is_matrix):
-        return Found(from_lists(heads, lines), "lists", heading)
+        if hints.layout is None:
+            refuse_doubtful(lines)
+        return Found(from_lists(heads, lines), "lists", heading, notes=notes)
     rows = [Row(place, line or [""]) for place, line in enumerate(lines, 1)]
     matrix = read_grid(rows[:1], rows[1:], Hints(labels="none")).design.matrix
-    return Found(Design(matrix, heads, canonical=True), heading=heading)
+    return Found(Design(matrix, heads, canonical=True), heading=heading, notes=notes)
 
 
 def parse_json(text: str) -> Any:
@@ -122,6 +128,24 @@ def scalar(value: object) -> str:
         raise InputError("the JSON is nested more deeply than a table")
     whole = isinstance(value, float) and value.is_integer()
     return "" if value is None else f"{value:.0f}" if whole else str(value)
+
+
+def records(content: Any) -> list[Row]:
+    """A list of objects with the same keys as a header and rows, or else nothing."""
+    if not isinstance(content, list) or {*map(type, content)} != {dict} or not content[0]:
+        return []
+    if any(record.keys() != content[0].keys() for record in content):
+        raise InputError("the objects in the JSON differ in their keys")
+    lines = [list(content[0]), *([record[key] for key in content[0]] for record in content)]
+    return [Row(place, list(map(_cell, line))) for place, line in enumerate(lines)]
+
+
+def _cell(value: object) -> str:
+    return ",".join(map(scalar, value)) if isinstance(value, list) else scalar(value)
+
+
+def _is_table(content: Any) -> bool:
+    return _holds_lists(content) or bool(records(content))
 
 
 def _holds_lists(content: Any) -> bool:

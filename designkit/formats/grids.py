@@ -32,7 +32,7 @@ class _Block(NamedTuple):
 def bit(cell: str) -> str | None:
     """The digit 0 or 1, for any way of writing them, such as 1.0e+00 or TRUE."""
     cell = cell.strip().lower()
-    value = {"true": 1, "false": 0}.get(cell, number(cell))
+    value = {"true": 1, "false": 0, "yes": 1, "no": 0}.get(cell, number(cell))
     return "1" if value == 1 else "0" if value == 0 else None
 
 

@@ -31,16 +31,27 @@ def has_pools_as_rows(found: Found) -> bool:
     by_rows, by_columns = _all_name_pools(rows), _all_name_pools(columns)
     if by_rows != by_columns:
         return not by_columns if by_rows is None else by_rows
-    if (by_heading := names_pools(found.heading)) is not None:
+    by_heading = names_pools(found.heading)
+    if by_heading is not None and not _may_head_the_columns(found, by_heading):
         return by_heading
     if {initial := _initial(rows), _initial(columns)} == {"P", "S"}:
         return initial == "P"
-    if design.shape[0] > design.shape[1]:
+    if design.shape[0] > design.shape[1] or by_heading is not None:
         raise InputError(
-            "it has more rows ({}) than columns ({}); give --transpose if its rows are samples, or "
-            "--no-transpose to read it as it is (transpose=True or False)".format(*design.shape)
+            "it has {} rows and {} columns, and does not say which are the pools; give --transpose "
+            "if its rows are samples, or --no-transpose to read it as it is "
+            "(transpose=True or False)".format(*design.shape)
         )
     return True
+
+
+def _may_head_the_columns(found: Found, says_pools: bool) -> bool:
+    """A corner cell "Sample" can also name the numbers beside it, and the shape suggests so."""
+    design = found.design
+    pools, samples = design.shape if says_pools else design.shape[::-1]
+    over_numbers = found.layout == "matrix" and not design.has_column_labels
+    fits_rows = _initial(design.row_labels) == found.heading[0].upper()
+    return pools > samples and over_numbers and not fits_rows
 
 
 def _all_name_pools(labels: Sequence[str]) -> bool | None:

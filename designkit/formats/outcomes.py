@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from designkit.formats.tables import Row, number
 from verifiers.errors import InputError
 
-CT_HEADING = re.compile(r"(?<![a-z])(c\(?[tqp]\)?|crt)(?![a-z])", re.IGNORECASE)
+CT_HEADING = re.compile(r"(?<![a-z])(c\(?[tтqp]\)?|crt)(?![a-z])", re.IGNORECASE)
 
 _POSITIVE = ("positive", "pos", "+", "detected", "reactive", "true", "yes")
 _NEGATIVE = ("negative", "neg", "not detected", "nd", "non-reactive", "false", "no")

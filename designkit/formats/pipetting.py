@@ -8,8 +8,8 @@ import numpy as np
 
 from designkit.design import Design
 from designkit.formats.found import Found
-from designkit.formats.lists import from_lists, natural
-from designkit.formats.tables import Cells, Row, clean
+from designkit.formats.members import from_lists
+from designkit.formats.tables import Cells, Row, clean, natural
 from verifiers.errors import InputError
 
 HEADER = ["sample", "source plate", "source well", "pool", "destination plate", "destination well"]

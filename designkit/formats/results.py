@@ -9,17 +9,12 @@ import numpy as np
 
 from designkit.design import Design, as_design
 from designkit.files import PathLike
-from designkit.formats.columns import (
-    Table,
-    find_pool_column,
-    find_result_column,
-    find_table,
-    select,
-)
+from designkit.formats.columns import find_pool_column, find_result_column, omitted, select
 from designkit.formats.found import some
 from designkit.formats.limits import opening
 from designkit.formats.matching import is_control, match_pools
 from designkit.formats.outcomes import read_outcomes
+from designkit.formats.reports import Table, find_table
 from designkit.formats.tables import Row
 from verifiers.errors import InputError
 
@@ -64,7 +59,7 @@ def load_results(
         table = select(find_table(file, sheet, design), where or {})
         outcomes = list(dict.fromkeys(map(table.find, chosen)))
         if pool_column is None:
-            pools = find_pool_column(table, outcomes)
+            pools = find_pool_column(table, outcomes, design)
         else:
             pools = None if pool_column == "none" else table.find(pool_column)
         outcomes = outcomes or [find_result_column(table, pools, ct)]
@@ -72,14 +67,21 @@ def load_results(
             table, rows, how = _in_order(table, design.shape[0])
         else:
             table, rows, how = _by_name(table, pools, design)
-        counts = [read_outcomes(table.body, at, table.header[at], ct, negative) for at in outcomes]
+        counts = np.array(
+            [read_outcomes(table.body, at, table.header[at], ct, negative) for at in outcomes]
+        )
+        counts[:, (struck := omitted(table))] = np.nan
         if np.isnan(counts).all():
             raise InputError("every result is blank or missing")
         if not partial:
             _refuse_absent_pools(rows, design)
     if headings := [table.header[at] for at in outcomes if table.header[at]]:
         how = f"from {some(headings)}; {how}"
-    return _results(path, np.tile(rows, len(counts)), np.concatenate(counts), how)
+    if any(struck):
+        how += f"; wells marked as omitted, so missing: {sum(struck)}"
+    if ct is not None and (counts != 0).all() and "" in table.column(outcomes[0]):
+        how += "; if a blank means no amplification, give --negative ''"
+    return _results(path, np.tile(rows, len(counts)), counts.ravel(), how)
 
 
 def _in_order(table: Table, pools: int) -> tuple[Table, list[int], str]:

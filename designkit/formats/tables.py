@@ -1,6 +1,7 @@
 """Text and spreadsheets as rows of cells, in both directions."""
 
 import csv
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -48,7 +49,9 @@ def read_rows(path: Path, sheet: str | None, option: str) -> Iterator[Row]:
 def read_text(path: Path) -> str:
     with path.open("rb") as stream:
         data = stream.read(path.stat().st_size or MAX_BYTES // 16)
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # The library's own ranking garbles UTF-8 that mixes alphabets, as the heading "Cт" does.
+    match = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError("this is not text in UTF-8, UTF-16 or cp1252; is its suffix right?")
     return text
@@ -105,9 +108,25 @@ def number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
+def unpadded(cell: str) -> str:
+    """A whole number that a table wrote as 9.0 or 9.0e+00, as 9."""
+    value = None if cell.isdigit() else number(cell)
+    return f"{value:.0f}" if value is not None and value.is_integer() else cell
+
+
 def form(cell: str) -> str:
     """What labels such as S1 and S25 have in common."""
     return re.sub(r"\d+", "0", cell)
+
+
+def loosely(label: str) -> str:
+    """Ignore case, separators and leading zeros, so that "Pool_01" is "pool 1"."""
+    return re.sub(r"[\s_]+|(?<![0-9])0+(?=[0-9])", "", label.casefold())
+
+
+def natural(name: str) -> tuple[str, str]:
+    """A sort key that puts S2 before S10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def write_text(rows: Iterable[Cells], stream: BinaryIO, delimiter: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from designkit.design import Design
-from designkit.formats import grids, lists, pipetting
+from designkit.formats import grids, lists, members, notations, pipetting
 from designkit.formats.document import labels_note, with_note
 from designkit.formats.found import Found, Hints
 from designkit.formats.orientation import CORNER
@@ -18,7 +18,6 @@ from designkit.formats.tables import (
     Row,
     TextRows,
     clean,
-    filled,
     read_rows,
     read_text,
     sheet_cells,
@@ -27,8 +26,8 @@ from designkit.formats.tables import (
 from verifiers.errors import InputError
 
 _HEAD_ROWS, _HEAD_WIDE_ROWS, _WIDE = 200, 12, 500
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _CONTROL_CHARACTER = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_LITERAL = re.compile(r"(?:[%#].*\n|\s)*+(?:\w+ *= *)?(?:[\w.]+\()?\[(?=[\s\[\d])")
 
 
 def read_spreadsheet(path: Path, hints: Hints) -> Found:
@@ -37,21 +36,11 @@ def read_spreadsheet(path: Path, hints: Hints) -> Found:
 
 def read_text_file(path: Path, hints: Hints) -> Found:
     text = read_text(path)
-    if opening := _LITERAL.match(text):
-        found = _read_literal(text[opening.end() :], hints)
+    if opening := notations.LITERAL.match(text):
+        rows = notations.literal_rows(text[opening.end() :])
+        found = read_any_layout(rows, hints._replace(labels="none"))
         return with_note(found, text[: opening.end()])
     return read_any_layout(TextRows(text), hints)
-
-
-def _read_literal(text: str, hints: Hints) -> Found:
-    """Read what follows the bracket in ``A = [1 0; 0 1];`` or ``[[1, 0], [0, 1]]``."""
-    inside, closed, after = re.sub(r"[%#].*", "", text).rpartition("]")
-    if not closed or after.strip(" );\t\r\n") or "=" in inside:
-        raise InputError("a matrix in brackets must be alone in its file, and end with ] or ];")
-    inside = re.sub(r"(?<=[\d,;]) *\.\.\. *\r?\n", " ", inside)
-    lines = inside.split("]") if "[" in inside else re.split(r"[;\r\n]", inside)
-    cells = filter(None, (re.findall(r"[^\s,\[]+", line) for line in lines))
-    return read_any_layout(filled(enumerate(cells, 1)), hints._replace(labels="none"))
 
 
 def read_any_layout(rows: Iterator[Row], hints: Hints) -> Found:
@@ -65,44 +54,26 @@ def read_any_layout(rows: Iterator[Row], hints: Hints) -> Found:
     for place, row in enumerate(head):
         if pipetting.is_pipetting_header(row.cells):
             return pipetting.read_pipetting(row.cells, [*head[place + 1 :], *rows])
-    if margin := min(map(_indent, head[len(head) // 2 :])):
-        head = [_unindented(row, margin) for row in head]
-        rows = (_unindented(row, margin) for row in rows)
     if clean(head[0].cells[0]) == CORNER:
         return grids.read_grid(head, rows, hints)
-    if head[0].cells in lists.OUR_HEADERS:
+    if head[0].cells in members.OUR_HEADERS:
         return lists.read_lists([*head, *rows], hints)
-    if hints.layout != "list" and _are_bit_strings(head):
-        return grids.read_grid(list(map(_spread, head)), map(_spread, rows), hints)
+    for notation in notations.OF_ANY_TABLE + notations.OF_A_MATRIX * (hints.layout != "list"):
+        if rewrite := notation(head):
+            head, rows = list(map(rewrite, head)), map(rewrite, rows)
     if hints.layout == "list" or (hints.layout is None and _are_lists(head)):
-        return lists.read_lists([*head, *rows], hints)
-    return grids.read_grid(head, rows, hints)
+        return _without_totals(lists.read_lists([*head, *rows], hints))
+    return _without_totals(grids.read_grid(head, rows, hints))
 
 
-def _indent(row: Row) -> int:
-    return next(place for place, cell in enumerate(row.cells) if cell.strip())
-
-
-def _unindented(row: Row, margin: int) -> Row:
-    return Row(row.line, row.cells[min(margin, _indent(row)) :])
-
-
-def _is_bit_string(row: Row) -> bool:
-    return len(row.cells) <= 3 and re.fullmatch(r"\s*[01]{2,}\s*", row.cells[-1]) is not None
-
-
-def _are_bit_strings(head: list[Row]) -> bool:
-    lower = head[len(head) // 2 :]
-    return 2 * sum(map(_is_bit_string, lower)) >= len(lower) and not any(
-        lists.is_list_header(row.cells) for row in head
-    )
-
-
-def _spread(row: Row) -> Row:
-    if not row.cells[-1].strip().isdigit() or len(row.cells) > 3:
-        return row
-    label = " ".join(row.cells[:-1]).rstrip(":")
-    return Row(row.line, [label] * bool(label) + list(row.cells[-1].strip()))
+def _without_totals(found: Found) -> Found:
+    """Sums can pass for a list, or for a line of 1s."""
+    design = found.design
+    rows = design.row_labels[-1] if design.has_row_labels else ""
+    columns = design.column_labels[-1] if design.has_column_labels else ""
+    if not found.pools_as_rows and (total := next(filter(_TOTAL.fullmatch, (rows, columns)), "")):
+        raise InputError(f"{total!r} looks like a sum, not a pool or a sample; remove or rename it")
+    return found
 
 
 def _are_lists(head: list[Row]) -> bool:
@@ -135,7 +106,11 @@ def _layout_rows(design: Design, layout: str, plate: int) -> Iterator[Cells]:
             raise InputError(f"a table cannot keep the label {label!r}; save the design as .json")
     if layout == "pipetting":
         return pipetting.pipetting_rows(design, plate)
-    layouts = {"matrix": grids.grid_rows, "pools": lists.pool_rows, "samples": lists.sample_rows}
+    layouts = {
+        "matrix": grids.grid_rows,
+        "pools": members.pool_rows,
+        "samples": members.sample_rows,
+    }
     return layouts[layout](design)
 
 

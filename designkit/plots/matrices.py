@@ -29,7 +29,8 @@ from verifiers.verdict import Confused, Covered, Verdict, Witness
 
 _MOST_PIXELS = (400, 1200)
 _MOST_POOLS, _MOST_SAMPLES, _LONGEST_LABEL = 64, 24, 18
-_BAND = "#F9D3B8"
+_MOST_RULED = 64
+_BAND, _RULE = "#F9D3B8", "#DDDDDD"
 
 
 class _Group(NamedTuple):
@@ -130,6 +131,11 @@ def _overview(axes: Axes, design: Design, colour: str) -> None:
         interpolation="nearest",
         extent=(0.5, shape[1] * across + 0.5, shape[0] * down + 0.5, 0.5),
     )
+    if max(height, width) <= _MOST_RULED:
+        axes.hlines(np.arange(1.5, height), 0.5, width + 0.5, _RULE, lw=0.8)
+        axes.vlines(np.arange(1.5, width), 0.5, height + 0.5, _RULE, lw=0.8)
+    if down * across > 1:
+        axes.set_title(f"shade: ones in each block of {down} × {across}", loc="right", size=9)
     axes.set(xlabel="sample", ylabel="pool", xlim=(0.5, width + 0.5), ylim=(height + 0.5, 0.5))
     _label_ticks(axes.xaxis, design.column_labels)
     _label_ticks(axes.yaxis, design.row_labels)
@@ -151,11 +157,13 @@ def _short(label: str) -> str:
 def _mark(axes: Axes, design: Design, marks: _Marks) -> None:
     for row in marks.rows[:_MOST_POOLS]:
         axes.axhspan(row + 0.5, row + 1.5, color=RED, alpha=0.25, linewidth=0.5)
+    area = np.clip(160 / max(design.shape[0], design.shape[1] / 4), 4.2, 14) ** 2
+    style: dict[str, Any] = {"marker": "s", "zorder": 3, "clip_on": False}
     for group in reversed(marks.groups):
         columns = np.array(group.columns[:_MOST_SAMPLES], int)
         rows, places = design.matrix[:, columns].nonzero()
         axes.vlines(columns + 1, 0.5, design.shape[0] + 0.5, group.colour, lw=0.6, alpha=0.6)
-        axes.scatter(columns[places] + 1, rows + 1, 18, group.colour, marker="s", zorder=3)
+        axes.scatter(columns[places] + 1, rows + 1, area, group.colour, **style)
 
 
 def _detail(axes: Axes, design: Design, marks: _Marks) -> None:

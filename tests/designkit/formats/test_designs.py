@@ -55,6 +55,19 @@ def load(tmp_path):
         "pool,sample,value\n"
         + "".join(f"{i + 1},{j + 1},{MATRIX[i][j]}\n" for i in range(3) for j in range(4)),
         "1 3\n2 3\n1 2 4\n",
+        "{1, 3}\n{2, 3}\n{1, 2, 4}\n",
+        "Pool,1,2,3,4\nP1,x,,X,\nP2,,x,x,\nP3,x,x,,x\n",
+        "Pool,a,b,c,d\nP1,1,,1,\nP2,,1,1,\nP3,1,1,,1\n",
+        "Pool 1 1 0 1 0\nPool 2 0 1 1 0\nPool 3 1 1 0 1\n",
+        "Pool 1 1 3\nPool 2 2 3\nPool 3 1 2 4\n",
+        "Pool 1 = [1, 3]\nPool 2 = [2, 3]\nPool 3 = [1, 2, 4]\n",
+        "Date: 2 May\nPool 1: 1 and 3\nPool 2: 2 and 3\nPool 3: 1, 2, and 4\n",
+        "Pool 1,Pool 2,Pool 3\n1,2,1\n3,3,2\n,,4\n",
+        "Sample,Well,Pool 1,Pool 2\n1,A1,1,3\n2,A2,2,3\n3,A3,1,2\n4,A4,3\n",
+        "Sample,Pool,Pool\nS1,1,3\nS2,2,3\nS3,1,2\nS4,3\n",
+        "Pool,Sample\nP1,a\n,c\nP2,b\n,c\nP3,a\n,b\n,d\n",
+        "Pool,Sample,Volume\n1,a,5\n1,b,0\n1,c,5\n2,b,5\n2,c,5\n3,a,5\n3,b,5\n3,d,5\n",
+        "My design\nname,members\nNorth,Ann,Cy\nEast,Bo,Cy\nWest,Ann,Bo,Di\n",
     ],
 )
 def test_text_layouts(load, text):
@@ -67,6 +80,9 @@ def test_text_layouts(load, text):
         str(MATRIX),
         "[[0, 2], [1, 2], [0, 1, 3]]",
         '{"pools": [[1, 3], [2, 3], [1, 2, 4]]}',
+        '{"n": 4, "pools": [[1, 3], [2, 3], [1, 2, 4]]}',
+        '[{"pool": 1, "samples": [1, 3]}, {"pool": 2, "samples": [2, 3]},'
+        ' {"samples": [1, 2, 4], "pool": 3}]',
         '{"samples": {"w": [1, 3], "x": [2, 3], "y": [1, 2], "z": [3]}}',
         '{"A": ["s2", "s10"], "B": ["s3", "s10"], "C": ["s2", "s3", "s11"]}',
     ],
@@ -109,6 +125,14 @@ def test_as_spreadsheets_save_it(load, encoding, delimiter):
         ("1 2 4\n2 3 5\n3 4 6\n", "--labels left .* --labels none"),
         ("s1,1,2\ns2,3,4\ns3,2,n/a\n", "except for 'n/a'"),
         ("s1,3,4\ns2,2,3\ns1,5,2\n", "two lists are named 's1'"),
+        ("Pool 1: 1-3\nPool 2: 3, 4\n", "'1-3' may be a range"),
+        ("Pool 1: S1, S3\nPool 2: s1, S2\n", "may be the same member"),
+        ("Pool 1: 1, 3,\n 5\nPool 2: 2, 3\nPool 3: 4\n", "line 2 lacks the name"),
+        ("P1,Ann,Bo\nP2,Bo,Cy\nP3,Ann,Cy\nChecked\n", "'Checked' has no members"),
+        ("s1,1,2,0\ns2,2,3,0\ns3,1,3,4\n", "padding"),
+        ("s1,2,3\ns2,3,4\ns3,2,4\nTotal,7,11\n", "'Total' looks like a sum"),
+        ("Pool,a,b,c\nP1,5,0,7\nP2,0,4,6\nP3,3,2,0\n", "not binary"),
+        ("Sample,1,2,3,4\nA,1,0,1,0\nB,0,1,1,0\nC,1,1,0,1\n", "--transpose"),
         ("A = [1 0 1; 0 1 1]';", "brackets"),
         ("[[1 0 1]\n ...\n [0 1 1]]", "ragged|not binary"),
     ],
@@ -134,6 +158,10 @@ def test_every_line_of_a_long_file_is_checked(load, labelled):
             ending_in(damaged)
 
 
+def test_groups_of_bits_are_not_labels(load):
+    assert load("1010 1000 01\n0110 0011 00\n") == load("1010100001\n0110001100\n")
+
+
 def test_options_settle_it(load):
     assert load("1,0\n0,1\n1,1\n", transpose=True).shape == (2, 3)
     assert load("1,0\n0,1\n1,1\n", transpose=False).shape == (3, 2)
@@ -141,6 +169,7 @@ def test_options_settle_it(load):
     assert load("1,0,1\n2,1,1\n", labels="left") == dk.Design([[0, 1], [1, 1]])
     assert load("1 2 4\n2 3 5\n3 4 6\n", labels="none").to_numpy().sum() == 9
     assert load("1 2 4\n2 3 5\n3 4 6\n", labels="left").to_numpy().sum() == 6
+    assert load("a: 1-3\nb: 4-6\n", layout="list").column_labels == ("1-3", "4-6")
     assert load("[[0, 1], [1, 0]]", "json", layout="list").to_numpy().all()
 
 

@@ -1,0 +1,102 @@
+"""From lists of members to a design, and back."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+from scipy import sparse
+
+from designkit.design import Design
+from designkit.formats.grids import checked_labels
+from designkit.formats.tables import Cells, loosely, natural, number
+from verifiers.errors import InputError
+
+OUR_HEADERS = (["pool", "its samples"], ["sample", "its pools"])
+# A line with this head gives every member in order, where the lists alone would not.
+ROSTER = "(all)"
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
+_RANGE = re.compile(r"(\D*)([1-9]\d{0,8}) ?(?:-|–|\.\.|to) ?\1([1-9]\d{0,8})")
+_SEVERAL = re.compile(r"[:=\[\]{}]|\b\d+ +\d+\b")
+
+
+def from_lists(
+    heads: list[str] | None, lists: list[list[str]], members: list[str] | None = None
+) -> Design:
+    """The design with a row for each list, and a column for each of ``members``."""
+    listed = set(chain.from_iterable(lists))
+    members = members or in_order(listed)
+    places = {member: place for place, member in enumerate(members)}
+    if unknown := listed - places.keys():
+        raise InputError(f"{min(unknown)!r} is not on the line {ROSTER}")
+    for place, names in enumerate(lists):
+        if len(set(names)) < len(names):
+            name = heads[place] if heads else place + 1
+            raise InputError(f"the matrix is not binary, and as a list {name!r} repeats a member")
+    if not members or not lists:
+        raise InputError("it holds neither a binary matrix nor lists of members")
+    columns = np.fromiter(map(places.__getitem__, chain.from_iterable(lists)), np.int32)
+    arrays = (np.ones(len(columns), np.uint8), columns, np.cumsum([0, *map(len, lists)]))
+    matrix = sparse.csr_array(arrays, shape=(len(lists), len(members)))
+    return Design(matrix, checked_labels(heads, "list"), checked_labels(members, "member"))
+
+
+def are_whole_numbers(names: set[str]) -> bool:
+    return bool(names) and all(map(_WHOLE_NUMBER.fullmatch, names))
+
+
+def in_order(names: set[str]) -> list[str]:
+    """Numbers run from 0 or 1, unused ones too, unless they are so sparse as to be names."""
+    if are_whole_numbers(names) and (last := max(map(int, names))) <= 2 * len(names):
+        return list(map(str, range("0" not in names, last + 1)))
+    return sorted(names, key=natural)
+
+
+def refuse_doubtful(lists: list[list[str]]) -> None:
+    """Almost any text can be taken for lists of names, so what looks like a slip is refused."""
+    if doubt := next(_doubts(lists), None):
+        raise InputError(f"{doubt}; give --layout list to take every member as it is written")
+
+
+def _doubts(lists: list[list[str]]) -> Iterator[str]:
+    names = sorted(set(chain.from_iterable(lists)))
+    with_zero = [members for members in lists if "0" in members]
+    if with_zero and all(members[0] != "0" == members[-1] for members in with_zero):
+        yield "0 only ever ends a list, so it may be padding"
+    if are_whole_numbers(set(names)):
+        return
+    spellings: dict[str, str] = {}
+    for name in names:
+        if re.fullmatch(r"-\d+|-?\d*\.\d+", name):
+            yield f"the matrix is not binary: it holds {name[:40]}"
+        if _SEVERAL.search(name):
+            yield f"{name[:40]!r} does not look like one member"
+        if (ends := _RANGE.fullmatch(name)) and int(ends[2]) < int(ends[3]):
+            yield f"{name[:40]!r} may be a range, which must be written out"
+        if (other := spellings.setdefault(loosely(name), name)) != name:
+            yield f"{other[:40]!r} and {name[:40]!r} may be the same member"
+    words = [name for name in names if number(name) is None]
+    if 0 < 4 * len(words) <= len(names):
+        yield f"the members are numbers, except for {words[0][:40]!r}"
+
+
+def pool_rows(design: Design) -> Iterator[Cells]:
+    return _list_rows(design.transpose(), OUR_HEADERS[0])
+
+
+def sample_rows(design: Design) -> Iterator[Cells]:
+    return _list_rows(design, OUR_HEADERS[1])
+
+
+def _list_rows(design: Design, header: list[str]) -> Iterator[Cells]:
+    """A line for each column of ``design``."""
+    members, matrix = design.row_labels, design.matrix
+    if ROSTER in design.column_labels:
+        raise InputError(f"a list cannot keep the label {ROSTER}; save the design as a matrix")
+    yield header
+    if design.has_row_labels or len(np.unique(matrix.indices)) < len(members):
+        yield [ROSTER, *members]
+    for column, label in enumerate(design.column_labels):
+        rows = matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
+        # A blank cell after an empty list keeps the delimiter in sight.
+        yield [label, *([members[row] for row in rows.tolist()] or [""])]
