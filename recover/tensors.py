@@ -1,7 +1,9 @@
 """Jennrich's algorithm: the factors of a symmetric tensor of order 3."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Callable
+from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -14,14 +16,14 @@ MAX_SIDE = 600
 """The most coordinates with non-zero entries. A sparse tensor may have any number of others."""
 
 _ROUNDING = 1e-13  # singular values this far below the largest are lost in rounding
-_EXACT = 1e-9  # the relative residual of an exact decomposition
-_SMALL_NOISE = 1e-3  # allowed where no spare dimension shows how large the noise is
+_EXACT = 1e-10  # the relative residual of an exact decomposition
+_UNSEEN_NOISE = 5e-3  # allowed where nothing shows how large the noise is
 _LARGE_NOISE = 0.2
-_GAP = 2.5  # noise has no such step between neighbouring singular values
-_SLICES = 4
-_SMALL_SIDE = 20
+_GAP = 2.0  # noise has no such step between neighbouring singular values
+_SLICES = 6
+_SMALL_SIDE = 30
 _PENCILS = 4
-_POLISHING_STEPS = 30
+_POLISHING_STEPS = 50
 
 
 class Decomposition(Struct, frozen=True, kw_only=True, eq=False):
@@ -34,6 +36,20 @@ class Decomposition(Struct, frozen=True, kw_only=True, eq=False):
     factors: np.ndarray
     weights: np.ndarray
     residual: float
+
+
+class _Fit(NamedTuple):
+    """Unit factors and their weights. The other sizes are relative to the tensor's."""
+
+    factors: np.ndarray
+    weights: np.ndarray
+    residual: float
+    misfit: float
+    """The part of the residual that lies within the factors' span."""
+    weakest: float
+    """The tensor's least singular value on that span."""
+    largest: float
+    """The largest weight."""
 
 
 def jennrich(
@@ -60,15 +76,16 @@ def jennrich(
             factors=found.factors, weights=found.weights * scale, residual=found.residual
         )
     basis, spectrum = _sketch(cube, random)
-    for size, exact in _ranks_to_try(spectrum) if rank is None else [(rank, False)]:
-        factors, weights, residual, explained = _fit(cube, basis[:, :size], exact, random)
-        if residual <= (_EXACT if exact else explained if tolerance is None else tolerance):
-            return _normalised(factors, weights, residual, used, n)
-    asymmetry = max(np.linalg.norm(cube - cube.swapaxes(axis, 2)) for axis in (0, 1))
-    if asymmetry > _LARGE_NOISE * np.linalg.norm(cube):
+    for size in _ranks_to_try(spectrum) if rank is None else [rank]:
+        exact = spectrum[size:].max(initial=0) <= _ROUNDING * spectrum[0]
+        fit = _fit(cube, basis[:, :size] if exact else _refined(cube, basis[:, :size]), random)
+        if _believable(cube, fit, _is_flat(spectrum[size:]), tolerance):
+            return _normalised(fit, used, n)
+    if _asymmetry(cube) > _LARGE_NOISE:
         raise InputError("the tensor is not symmetric")
     raise BrokenAssumption(
-        "the tensor has no linearly independent factors: they are dependent, or it is too noisy"
+        "the tensor has no linearly independent factors: they are dependent, or the noise hides "
+        "them (a tolerance accepts a looser fit)"
     )
 
 
@@ -95,7 +112,8 @@ def _used_part(tensor: Any) -> tuple[np.ndarray, np.ndarray, int]:
         np.add.at(cube, tuple(np.searchsorted(used, tensor.coords)), tensor.data)
     else:
         part = tensor if len(used) == len(tensor) else tensor[np.ix_(used, used, used)]
-        cube = np.ascontiguousarray(part, float)
+        # The order of the axes means nothing, so take the one that needs no copy.
+        cube = np.ascontiguousarray(part.transpose(np.argsort(part.strides)[::-1]), float)
     if not np.isfinite(cube).all():
         raise InputError("the tensor must be finite")
     return used, cube, tensor.shape[0]
@@ -111,40 +129,76 @@ def _sketch(cube: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, 
     return basis.T, spectrum
 
 
-def _ranks_to_try(spectrum: np.ndarray) -> Iterator[tuple[int, bool]]:
-    """Ranks, each with whether only an exact fit would show it to be right."""
+def _ranks_to_try(spectrum: np.ndarray) -> list[int]:
+    """The highest first, so that a small factor is not mistaken for noise."""
     floor = _ROUNDING * spectrum[0]
     clipped = np.maximum(spectrum, floor)
-    gaps = np.flatnonzero(clipped[:-1] > _GAP * clipped[1:]) + 1
-    full = spectrum[-1] > 100 * floor
-    if full and len(gaps):
-        yield len(spectrum), True
-    if len(gaps):
-        yield int(gaps[-1]), False
-    if full:
-        yield len(spectrum), False
+    gaps = (np.flatnonzero(clipped[:-1] > _GAP * clipped[1:]) + 1).tolist()[:-4:-1]
+    tail = spectrum[gaps[0] :] if gaps else spectrum[:0]
+    if gaps and (spectrum[-1] <= floor or (len(tail) > _SMALL_SIDE and _is_flat(tail))):
+        return gaps[:1]
+    return [len(spectrum), *gaps]
 
 
-def _fit(
-    cube: np.ndarray, basis: np.ndarray, exact: bool, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """Unit factors near the span of ``basis``, weights, the residual, and what noise explains."""
-    side, rank = basis.shape
-    norm = np.linalg.norm(cube)
-    # One step of orthogonal iteration lets all of the tensor correct the sketch's span.
-    narrow = _contract(cube, basis)
-    basis = np.linalg.svd(narrow.reshape(side, -1), full_matrices=False)[0]
+def _is_flat(tail: np.ndarray) -> bool:
+    """Whether these singular values look like those of noise."""
+    return len(tail) >= 3 and tail[0] <= 3 * tail[-1]
+
+
+def _refined(cube: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """One step of orthogonal iteration lets all of the tensor correct the sketch's span."""
+    narrow = _contract(cube, basis).reshape(len(cube), -1)
+    return np.linalg.svd(narrow, full_matrices=False)[0][:, : basis.shape[1]]
+
+
+def _fit(cube: np.ndarray, basis: np.ndarray, random: np.random.Generator) -> _Fit:
+    """Factors in the span of ``basis``."""
     core = np.tensordot(basis, _contract(cube, basis), (0, 0))
-    inner = _pencil_factors(core, random)
-    inner, weights, misfit = _polished(core, inner, 0 if exact else _POLISHING_STEPS)
-    factors = basis @ inner
-    residual = _distance(cube, factors, weights) / norm
-    if rank == side:
-        return factors, weights, residual, _SMALL_NOISE
-    # Noise falls evenly on the core and outside it. A core far worse than that has more factors.
-    outside = np.sqrt(max(0.0, residual**2 - (misfit / norm) ** 2))
-    inside = 5 * outside * np.sqrt(rank**3 / (side**3 - rank**3))
-    return factors, weights, residual, min(_LARGE_NOISE, _EXACT + np.hypot(outside, inside))
+    symmetric = _symmetric_part(core)
+    inner, weights = _polished(symmetric, _pencil_factors(symmetric, random))
+    factors, norm = basis @ inner, float(np.linalg.norm(cube))
+    return _Fit(
+        factors,
+        weights,
+        residual=_distance(cube, factors, weights) / norm,
+        misfit=_distance(core, inner, weights) / norm,
+        weakest=np.linalg.svd(core.reshape(len(core), -1), compute_uv=False)[-1] / norm,
+        largest=weights.max() / norm,
+    )
+
+
+def _believable(cube: np.ndarray, fit: _Fit, flat_tail: bool, tolerance: float | None) -> bool:
+    """Whether the factors stand clear of the residual, and noise explains that."""
+    side, rank = fit.factors.shape
+    # A tensor on the edge of a higher rank is fitted ever better by huge terms that cancel.
+    if fit.largest * max(fit.residual, 1e-15) ** (1 / 3) > 1:
+        return False
+    asymmetry = _asymmetry(cube) if fit.residual > _EXACT else 0.0
+    entries = side**3 if asymmetry > fit.residual / 2 else math.comb(side + 2, 3)
+    spare = max(1, entries - side * rank)
+    # With few equations to spare, the residual may by luck be far smaller than the noise.
+    luck = 100 ** (1 / spare)
+    if fit.weakest < 1.5 * luck * fit.residual * math.sqrt(entries / spare / side):
+        return False
+    if tolerance is not None or fit.residual <= _EXACT:
+        return fit.residual <= max(tolerance or 0, _EXACT)
+    if rank < side:
+        # Noise falls evenly inside the span and outside. Far more inside means more factors.
+        outside = math.sqrt(max(0.0, fit.residual**2 - fit.misfit**2))
+        if fit.misfit > 2 * luck * outside * math.sqrt(rank**3 / (side**3 - rank**3)):
+            return False
+    if flat_tail:
+        return fit.residual <= _LARGE_NOISE
+    unseen = 0 if (cube == np.rint(cube)).all() else _UNSEEN_NOISE / luck**3
+    return fit.residual <= min(_LARGE_NOISE, max(unseen, 1.3 * luck * asymmetry))
+
+
+def _symmetric_part(cube: np.ndarray) -> np.ndarray:
+    return sum(map(cube.transpose, permutations(range(3))), np.zeros(())) / 6
+
+
+def _asymmetry(cube: np.ndarray) -> float:
+    return float(np.linalg.norm(cube - _symmetric_part(cube)) / np.linalg.norm(cube))
 
 
 def _contract(cube: np.ndarray, basis: np.ndarray) -> np.ndarray:
@@ -154,61 +208,72 @@ def _contract(cube: np.ndarray, basis: np.ndarray) -> np.ndarray:
 
 
 def _pencil_factors(core: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Of a few random pairs of slices, use the one whose eigenvalues lie furthest apart."""
-    best, widest = np.eye(len(core)), -1.0
+    """The best that a few random pairs of slices give, each factor scaled to carry its weight."""
+    candidates = []
     for _ in range(_PENCILS):
         first, second = np.tensordot(random.standard_normal((2, len(core))), core, 1)
         # The eigenvectors of first @ inv(second) are the factors; those of the pencil, their duals.
-        values, vectors = np.linalg.eig(first @ np.linalg.pinv(second))
-        angles = np.sort(np.arctan(values.real))
-        gap = np.diff(angles, append=angles[0] + np.pi).min()
-        if gap > widest:
-            best, widest = vectors.real + vectors.imag, gap
-    return best / np.linalg.norm(best, axis=0)
-
-
-def _polished(
-    core: np.ndarray, factors: np.ndarray, steps: int
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Alternating least squares while it helps. Returns factors, weights and the misfit."""
-    unfolded = core.reshape(len(core), -1)
-
-    def weighed(factors: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        products = ((unfolded @ _squares(factors)) * factors).sum(axis=0)
+        vectors = np.linalg.eig(first @ np.linalg.pinv(second))[1]
+        factors = vectors.real + vectors.imag
+        products = ((core.reshape(len(core), -1) @ _squares(factors)) * factors).sum(axis=0)
         weights = np.linalg.lstsq((factors.T @ factors) ** 3, products)[0]
-        return factors, weights, _distance(core, factors, weights)
+        candidates.append(factors * np.cbrt(weights))
+    return min(candidates, key=lambda factors: _distance(core, factors, 1.0))
 
-    best = weighed(factors)
-    for _ in range(steps):
-        factors, weights, misfit = best
-        target = np.linalg.lstsq((factors.T @ factors) ** 2, (unfolded @ _squares(factors)).T)[0].T
-        # All three axes move at once, so each goes half way.
-        moved = factors * np.abs(weights) + target * np.sign(weights)
-        trial = weighed(moved / np.maximum(np.linalg.norm(moved, axis=0), 1e-300))
-        best = min(best, trial, key=lambda fit: fit[2])
-        if not trial[2] < 0.99 * misfit:
+
+def _polished(core: np.ndarray, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Levenberg-Marquardt steps on the squared misfit. Returns unit factors and their weights."""
+    misfit, damping = _distance(core, factors, 1.0), 1e-9
+    settled = _ROUNDING / 10 * np.linalg.norm(core)
+    for _ in range(_POLISHING_STEPS):
+        if misfit <= settled or damping > 1e3:
             break
-    return best
+        moved = factors + _step(core, factors, damping)
+        trial = _distance(core, moved, 1.0)
+        if not trial < misfit:
+            damping = max(1e-6, 30 * damping)
+            continue
+        factors, misfit, gain, damping = moved, trial, 1 - trial / misfit, damping / 10
+        if gain < 1e-3:
+            break
+    lengths = np.maximum(np.linalg.norm(factors, axis=0), 1e-100)
+    return factors / lengths, lengths**3
+
+
+def _step(core: np.ndarray, factors: np.ndarray, damping: float) -> np.ndarray:
+    """Solve the damped normal equations by conjugate gradients, without forming their matrix."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    gram, squares = factors.T @ factors, _squares(factors)
+    main = gram**2 + damping * np.diag(np.diag(gram) ** 2)
+    inverse = np.linalg.pinv(main, hermitian=True)
+
+    def operator(apply: Callable[[np.ndarray], np.ndarray]) -> LinearOperator:
+        shape = (factors.size, factors.size)
+        return LinearOperator(shape, lambda x: apply(x.reshape(factors.shape)).ravel(), dtype=float)
+
+    normal = operator(lambda x: x @ main + 2 * factors @ (gram * (x.T @ factors)))
+    slope = (core.reshape(len(core), -1) - factors @ squares.T) @ squares
+    step = cg(normal, slope.ravel(), rtol=1e-6, maxiter=100, M=operator(lambda x: x @ inverse))[0]
+    return step.reshape(factors.shape)
 
 
 def _squares(factors: np.ndarray) -> np.ndarray:
     return (factors[:, None] * factors).reshape(-1, factors.shape[1])
 
 
-def _distance(cube: np.ndarray, factors: np.ndarray, weights: np.ndarray) -> float:
+def _distance(cube: np.ndarray, factors: np.ndarray, weights: np.ndarray | float) -> float:
     difference = (factors * weights) @ _squares(factors).T
     difference -= cube.reshape(len(cube), -1)
     return float(np.linalg.norm(difference))
 
 
-def _normalised(
-    factors: np.ndarray, weights: np.ndarray, residual: float, used: np.ndarray, n: int
-) -> Decomposition:
-    order = np.argsort(-np.abs(weights))
-    factors, weights = factors[:, order], weights[order]
+def _normalised(fit: _Fit, used: np.ndarray, n: int) -> Decomposition:
+    order = np.argsort(-fit.weights)
+    factors, weights = fit.factors[:, order], fit.weights[order]
     # The first of equally large entries, so that rounding errors do not choose the sign.
     sizes = np.abs(factors)
-    peaks = factors[(sizes >= (1 - _EXACT) * sizes.max(axis=0)).argmax(axis=0), range(len(order))]
+    peaks = factors[(sizes >= (1 - 1e-9) * sizes.max(axis=0)).argmax(axis=0), range(len(order))]
     full = np.zeros((n, len(order)))
     full[used] = factors / peaks
-    return Decomposition(factors=full, weights=weights * peaks**3, residual=float(residual))
+    return Decomposition(factors=full, weights=weights * peaks**3, residual=fit.residual)

@@ -51,12 +51,19 @@ def mixture() -> None:
     show_default=True,
     help="likelihood, identifiable, jennrich, kruskal or resolvable; repeat it to compare.",
 )
-@click.option("--budget", "budgets", type=int, multiple=True, help="The most queries; repeatable.")
+@click.option(
+    "--budget",
+    "budgets",
+    type=int,
+    multiple=True,
+    help="The most queries for the supports; repeatable.",
+)
 @click.option("--rounds", type=int, help="The most rounds of queries.  [default: no limit]")
 @confidence_option
 @click.option("--epsilon", type=float, help="Learn the vectors too, to within this distance.")
 @click.option("--stages", type=int, help="With --epsilon: the most stages.  [default: no limit]")
 @click.option("--repeats", type=int, help="Papers' methods: the batch size T of each count.")
+@click.option("--design", help="Papers' methods: count the rows of this file or catalog entry.")
 @click.option("--rows", type=int, help="Papers' methods: use so many random rows.")
 @click.option("--density", type=float, help="Papers' methods: the density of those rows.")
 @click.option("--single-rows", type=int, help="identifiable, jennrich, kruskal: rows of the RUFF.")

@@ -22,7 +22,7 @@ _DENSE_ENTRIES = 2**25  # bounds q x n as well, since many oracles start with .t
 class CheckedAsk:
     """Wraps ``ask``: sends queries in batches, counts them, and refuses malformed answers.
 
-    An oracle that has a method ``sum_answers(queries, repeats)`` gets repeated queries that way.
+    An oracle whose class defines ``sum_answers(queries, repeats)`` gets repeated queries that way.
     """
 
     def __init__(self, ask: Ask, model: Model, budget: int | None = None) -> None:
@@ -30,6 +30,7 @@ class CheckedAsk:
             raise InputError(f"ask must be a function from queries to answers, not {ask!r}")
         self.queries = 0
         self._ask = ask
+        self._at_once = _summing_method(ask)
         self._signs = isinstance(model, MLC)
         self._budget = budget
 
@@ -45,7 +46,7 @@ class CheckedAsk:
         count, n = queries.shape
         if self._budget is not None and self.queries + count * repeats > self._budget:
             raise InputError(f"the method needs more than its budget of {self._budget:,} queries")
-        at_once = getattr(self._ask, "sum_answers", None)
+        at_once = self._at_once
         copies = 1 if at_once else repeats
         dense_share = 0 if at_once else n * BATCH_ENTRIES // _DENSE_ENTRIES
         sums = np.zeros(count)
@@ -75,6 +76,12 @@ class CheckedAsk:
                     "+1 for a product of 0; for real answers pass model=recover.MLR(...)"
                 )
         return values
+
+
+def _summing_method(ask: Any) -> Any:
+    """None for a subclass or wrapper with a ``__call__`` of its own, which this would bypass."""
+    caller = next(vars(kind) for kind in type(ask).__mro__ if "__call__" in vars(kind))
+    return ask.sum_answers if "sum_answers" in caller else None
 
 
 def checked_ask(ask: Ask, model: Model) -> CheckedAsk:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Unpack, get_args, get_origin
 
 from recover.learning.asking import Ask
 from recover.learning.problem import Problem, checked_problem
@@ -67,15 +67,28 @@ def learn_supports(
 def run_method(
     problem: Problem, method: str | Method, options: Mapping[str, Any]
 ) -> LearnedSupports:
-    learn = find_method(method)
+    for option in options:
+        if not takes_option(method, option):
+            raise InputError(f"the method {method_name(method)} has no option {option}")
     try:
-        inspect.signature(learn).bind(problem, **options)
-    except TypeError as error:
-        raise InputError(f"the method {method} {error}") from None
-    try:
-        return learn(problem, **options)
+        return find_method(method)(problem, **options)
     except OutOfTime:
         return nothing_learned(problem, "time ran out")
+
+
+def takes_option(method: str | Method, option: str) -> bool:
+    _, *parameters = inspect.signature(find_method(method)).parameters.values()
+    for parameter in parameters:
+        if parameter.kind is parameter.VAR_KEYWORD:
+            listed = get_origin(parameter.annotation) is Unpack
+            return not listed or option in get_args(parameter.annotation)[0].__annotations__
+        if parameter.name == option:
+            return True
+    return False
+
+
+def method_name(method: str | Method) -> str:
+    return getattr(method, "__name__", str(method))
 
 
 def find_method(method: str | Method) -> Method:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from recover.learning.asking import Ask
+from recover.learning.asking import Ask, CheckedAsk
 from recover.learning.problem import checked_problem
 from recover.learning.results import Certainty, LearnedSupports, LearnedVectors
 from recover.learning.supports import DEFAULT_METHOD, Method, run_method
@@ -26,6 +26,7 @@ def learn_vectors(
     stages: int | None = None,
     model: MLC = NOISELESS,
     method: str | Method = DEFAULT_METHOD,
+    support_budget: int | None = None,
     confidence: float = 0.99,
     seed: int = 0,
     time_limit: float | None = None,
@@ -36,8 +37,9 @@ def learn_vectors(
 
     Non-zero entries lie between ``min_magnitude`` and ``max_magnitude`` in size. With ``stages=1``
     no query depends on an answer. With more, the last stage asks for the values, and the others
-    find the supports by ``method`` and its ``options``. ``None`` sets no limit, and needs far fewer
-    queries. Supports may be nested; equal ones raise ``BrokenAssumption``.
+    find the supports by ``method`` and its ``options``, in at most ``support_budget`` queries.
+    ``stages=None`` sets no limit, and needs far fewer queries. Supports may be nested; equal ones
+    raise ``BrokenAssumption``.
     """
     from recover.papers import values
     from recover.papers.signs import Contradiction
@@ -51,6 +53,7 @@ def learn_vectors(
         components=components,
         sparsity=sparsity,
         model=model,
+        budget=support_budget,
         rounds=None if stages is None else max(1, stages - 1),
         confidence=confidence,
         seed=seed,
@@ -63,7 +66,8 @@ def learn_vectors(
         flip=model.flip,
         failure=(1 - problem.confidence) / 2,
     )
-    learn_values = values.prepare(problem, goal, stages)
+    ask_values = CheckedAsk(ask, model)
+    learn_values = values.prepare(replace(problem, ask=ask_values, budget=None), goal, stages)
     found = run_method(replace(problem, confidence=1 - goal.failure), method, options)
     vectors = np.zeros((0, problem.n))
     bounds: tuple[float, ...] = ()
@@ -82,7 +86,7 @@ def learn_vectors(
         vectors=vectors,
         supports=found.supports,
         error_bounds=bounds,
-        queries=problem.ask.queries,
+        queries=found.queries + ask_values.queries,
         support_queries=found.queries,
         status=Certainty.UNCERTAIN if note else Certainty.CONFIDENT,
         confidence=max(0.0, found.confidence - goal.failure) if bounds else 0.0,

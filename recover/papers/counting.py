@@ -30,11 +30,13 @@ def tolerated_share(components: int) -> float:
 def _scale(components: int, model: Model) -> Scale:
     """The level is the number of vectors that a row misses."""
     components = whole_number("components", components)
+    alone = components == 1
     if isinstance(model := checked_model(model), MLC):
         tampered = tolerated_share(components) if model.adversarial else 0
-        return Scale(0.5, (0.5 - model.flip) / components, components, tampered=tampered)
+        step, certain = (0.5 - model.flip) / components, alone and model == NOISELESS
+        return Scale(0.5, step, components, tampered=tampered, certain=certain)
     if not model.sigma:
-        return Scale(0, 1 / components, components)
+        return Scale(0, 1 / components, components, certain=alone)
     missed, met = (math.erf(1 / math.sqrt(8 * (1 + gain**2))) for gain in (0, _GAIN * components))
     return Scale(0, missed / components, components, leak=met / components)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 from scipy import sparse
@@ -23,54 +23,58 @@ from recover.papers.schemes import Draft
 from verifiers.errors import InputError, whole_number
 
 _LARGEST_SET = 12
+_SINGLE_SHARE = 0.4  # of the rows that a tight budget pays for
+_COLUMN_WEIGHT = 9  # a median of fewer rows lets too many unused coordinates through
 
 
-class Knobs(NamedTuple):
+class Knobs(TypedDict, total=False):
     """The options of all three methods. Each one left out is set to meet the confidence."""
 
-    repeats: int | None = None
+    repeats: int
     """The batch size T of every count."""
-    design: Any = None
-    """The cover-free design, whose rows count sets."""
-    rows: int | None = None
+    design: Any
+    """The cover-free design, whose rows count sets: a matrix, a file or a catalog name."""
+    rows: int
     """In its place, so many random rows..."""
-    density: float | None = None
+    density: float
     """...of this density."""
-    single_design: Any = None
+    single_design: Any
     """The RUFF, whose rows find the coordinates in use."""
-    single_rows: int | None = None
+    single_rows: int
     """In its place, at most so many random rows, with columns of one weight."""
 
 
-def identifiable(problem: Problem, *, p: int | None = None, **knobs: Any) -> LearnedSupports:
+def identifiable(
+    problem: Problem, *, p: int | None = None, **knobs: Unpack[Knobs]
+) -> LearnedSupports:
     """Algorithm 1. The default ``p`` suits every family."""
     p = sufficient_p(problem.components) if p is None else whole_number("p", p, minimum=0)
     return _learn(problem, p + 1, partial(identifiable_supports, p=p), knobs)
 
 
-def flip_independent(problem: Problem, **knobs: Any) -> LearnedSupports:
+def flip_independent(problem: Problem, **knobs: Unpack[Knobs]) -> LearnedSupports:
     """Algorithm 2, which rests on Jennrich's."""
     return _learn(problem, 3, partial(flip_independent_supports, seed=problem.seed), knobs)
 
 
-def kruskal(problem: Problem, *, rank: int = 2, **knobs: Any) -> LearnedSupports:
+def kruskal(problem: Problem, *, rank: int = 2, **knobs: Unpack[Knobs]) -> LearnedSupports:
     """Algorithm 3. Every family has a Kruskal rank of 2, and a higher ``rank`` saves queries."""
     size = 2 * lifting_degree(problem.components, rank) + 1
     return _learn(problem, size, partial(kruskal_supports, rank=rank, seed=problem.seed), knobs)
 
 
 def _learn(
-    problem: Problem, size: int, solve: Callable[[Occurrences], Family], options: dict[str, Any]
+    problem: Problem, size: int, solve: Callable[[Occurrences], Family], knobs: Knobs
 ) -> LearnedSupports:
-    if unknown := sorted(set(options) - set(Knobs._fields)):
-        raise InputError(f"this method has no option {unknown[0]}")
-    knobs, random = Knobs(**options), np.random.default_rng(problem.seed)
-    singles = _single_design(problem, knobs, random)
+    random = np.random.default_rng(problem.seed)
+    room = schemes.affordable_rows(problem, knobs.get("repeats"))
+    singles = _single_design(problem, knobs, room * _SINGLE_SHARE, random)
     drafts = [singles]
     if (largest := min(size, _largest_union(problem))) > 1:
-        room = schemes.affordable_rows(problem, knobs.repeats) - singles.rows
-        drafts.append(_set_design(problem, largest, knobs, room, random))
-    repeats = schemes.choose_repeats(problem, sum(draft.rows for draft in drafts), knobs.repeats)
+        drafts.append(_set_design(problem, largest, knobs, room - singles.rows, random))
+    repeats = schemes.choose_repeats(
+        problem, sum(draft.rows for draft in drafts), knobs.get("repeats")
+    )
     if not repeats:
         return nothing_learned(problem, "the budget is too small to ask each row once")
     parts = [draft.build() for draft in drafts]
@@ -93,15 +97,22 @@ def _largest_union(problem: Problem) -> int:
     return min(problem.components * problem.sparsity, problem.n)
 
 
-def _single_design(problem: Problem, knobs: Knobs, random: np.random.Generator) -> Draft:
-    schemes.refuse_both(knobs.single_design, single_rows=knobs.single_rows)
+def _single_design(
+    problem: Problem, knobs: Knobs, room: float, random: np.random.Generator
+) -> Draft:
+    """The planner's RUFF, unless the budget has no room for it."""
+    design, rows = knobs.get("single_design"), knobs.get("single_rows")
+    schemes.refuse_both(design, single_rows=rows)
+    if design is not None:
+        return schemes.given(design, problem)
     union = _largest_union(problem)
-    if knobs.single_design is not None:
-        return schemes.given(knobs.single_design, problem)
-    if knobs.single_rows is None:
-        return schemes.planned(dk.RUFF(t=union, alpha="1/2"), problem)
-    rows = whole_number("single_rows", knobs.single_rows)
-    symbols = min(rows, 3 * union)
+    if rows is None:
+        ruff = schemes.planned(dk.RUFF(t=union, alpha="1/2"), problem)
+        if ruff.rows <= room:
+            return ruff
+        rows = max(1, int(room))
+    rows = whole_number("single_rows", rows)
+    symbols = max(1, min(rows // _COLUMN_WEIGHT, 3 * union))
     return schemes.drawn(Words(rows // symbols, symbols), problem, random)
 
 
@@ -109,23 +120,22 @@ def _set_design(
     problem: Problem, size: int, knobs: Knobs, room: float, random: np.random.Generator
 ) -> Draft:
     """The planner's CFF, unless random rows that serve this one family are fewer."""
-    schemes.refuse_both(knobs.design, rows=knobs.rows, density=knobs.density)
-    if knobs.design is not None:
-        return schemes.given(knobs.design, problem)
+    design, rows, chosen = knobs.get("design"), knobs.get("rows"), knobs.get("density")
+    schemes.refuse_both(design, rows=rows, density=chosen)
+    if design is not None:
+        return schemes.given(design, problem)
     if size > _LARGEST_SET:
         raise InputError(f"counting all sets of {size} takes an astronomical number of queries")
     union = _largest_union(problem)
-    density = min(0.5, size / union) if knobs.density is None else knobs.density
-    if knobs.rows is not None:
-        return schemes.drawn(schemes.coins(knobs.rows, density), problem, random)
-    needed = _isolating_rows(union, size, schemes.coins(1, density).density, 1 - problem.confidence)
-    rows = int(max(1, min(needed, room)))
-    # A CFF serves the smaller sets too only if there are unused coordinates to pad them with.
-    if knobs.density is None and problem.n >= union + size:
-        with suppress(dk.NoKnownRecipe):
-            cover_free = schemes.planned(dk.CoverFree(r=size, t=union), problem)
-            if cover_free.rows <= rows:
-                return cover_free
+    density = min(0.5, size / union) if chosen is None else schemes.checked_density(chosen)
+    if rows is None:
+        rows = int(max(1, min(_isolating_rows(union, size, density, 1 - problem.confidence), room)))
+        # A CFF serves the smaller sets too only if there are unused coordinates to pad them with.
+        if chosen is None and problem.n >= union + size:
+            with suppress(dk.NoKnownRecipe):
+                cover_free = schemes.planned(dk.CoverFree(r=size, t=union), problem)
+                if cover_free.rows <= rows:
+                    return cover_free
     return schemes.drawn(schemes.coins(rows, density), problem, random)
 
 

@@ -15,7 +15,7 @@ from recover.papers import schemes
 from recover.papers.counting import count_error, rounded
 from verifiers.errors import InputError
 
-_DECODING_SECONDS = 20
+_PROOF_SECONDS = 5
 _DOUBTS = {
     "unique": "",
     "ambiguous": "another family fits the counts as well as the errors allow",
@@ -62,14 +62,15 @@ def resolvable(
     error = count_error(problem.components, repeats, problem.model)
     spoiled = math.floor(spoilable * len(counts))
     unlucky, risk = _unlucky_rows(len(counts), error, 1 - problem.confidence)
+    found = _decoded(problem, built, counts, spoiled + unlucky, prove=False)
     # The planner's design corrects the spoiled rows, so a family within them has no rival.
-    promised = claim is not None and not unlucky
-    found = _decoded(problem, built, counts, spoiled + unlucky, prove and not promised)
-    if promised and found.cost > spoiled:
-        found = _decoded(problem, built, counts, spoiled, prove)
-    doubt = _DOUBTS[found.status]
-    if promised and found.cost <= spoiled:
+    if claim and built.provenance.basis and not unlucky and found.cost <= spoiled:
         doubt, risk = "", risk + (built.provenance.failure_probability or 0)
+    else:
+        if prove:
+            proved = _decoded(problem, built, counts, spoiled + unlucky, prove=True)
+            found = proved if proved.cost <= found.cost else found
+        doubt = _DOUBTS[found.status]
     fit = schemes.fit(int(found.cost) - spoiled, len(counts), error)
     return schemes.judged(problem, as_family(found.supports), 1 - risk, fit, doubt)
 
@@ -79,7 +80,7 @@ def _spoilable_share(problem: Problem) -> Fraction:
     share = 16 * problem.components * Fraction(str(getattr(problem.model, "adversarial", 0)))
     if share >= Fraction(1, 2):
         most = 32 * problem.components
-        raise InputError(f"no design withstands an adversary who flips 1/{most} of the answers")
+        raise InputError(f"this method needs an adversary who flips under 1/{most} of the answers")
     return share
 
 
@@ -92,7 +93,7 @@ def _unlucky_rows(rows: int, error: float, failure: float) -> tuple[int, float]:
 def _decoded(
     problem: Problem, design: dk.Design, counts: np.ndarray, errors: int, prove: bool
 ) -> Decoding:
-    seconds = problem.deadline.remaining
+    seconds = min(problem.deadline.remaining, _PROOF_SECONDS if prove else math.inf)
     return decode(
         design,
         counts,
@@ -100,6 +101,6 @@ def _decoded(
         problem.sparsity,
         errors=errors,
         prove=prove,
-        time_limit=seconds if math.isfinite(seconds) else _DECODING_SECONDS,
+        time_limit=seconds,
         seed=problem.seed,
     )

@@ -22,7 +22,7 @@ class Scale(NamedTuple):
     """At each level from 0 to ``top``, trials hit at the mean rate ``base + level * step``.
 
     Each level short of ``top`` may add up to ``leak`` to that rate, and a share ``tampered`` of the
-    trials may be altered at will.
+    trials may be altered at will. If the scale is ``certain``, chance plays no part.
     """
 
     base: float
@@ -30,6 +30,7 @@ class Scale(NamedTuple):
     top: int
     leak: float = 0.0
     tampered: float = 0.0
+    certain: bool = False
 
     def read(self, rates: np.ndarray) -> np.ndarray:
         """The levels, not yet rounded."""
@@ -41,6 +42,8 @@ class Scale(NamedTuple):
         Trials of unequal rates have thinner tails than the binomial of their mean, from one hit
         past the mean on (Hoeffding, 1956).
         """
+        if self.certain:
+            return 0.0
         margin = self.step / 2 - self.tampered
         if trials * (margin - self.leak * self.top) < 1:
             return 1.0

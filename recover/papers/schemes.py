@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Draft(NamedTuple):
 
 
 def given(design: Any, problem: Problem) -> Draft:
-    design = as_design(design)
+    design = dk.load(design) if isinstance(design, str | PathLike) else as_design(design)
     if design.shape[1] != problem.n:
         raise InputError(f"the design has {design.shape[1]} columns, but n is {problem.n}")
     return Draft(design.shape[0], lambda: design)
@@ -65,7 +66,11 @@ def drawn(model: Coins | Words, problem: Problem, random: np.random.Generator) -
 
 
 def coins(rows: int, density: float) -> Coins:
-    return Coins(whole_number("rows", rows), real_number("density", density, 1, positive=True))
+    return Coins(whole_number("rows", rows), checked_density(density))
+
+
+def checked_density(density: float) -> float:
+    return real_number("density", density, below=1, positive=True)
 
 
 def refuse_both(design: Any, **knobs: Any) -> None:

@@ -43,7 +43,9 @@ def mask_value(components: int, sparsity: int, magnitude_ratio: float, failure: 
 
 
 def positive_scale(components: int, flip: float) -> Scale:
-    return Scale(flip, (1 - 2 * flip) / components, components)
+    return Scale(
+        flip, (1 - 2 * flip) / components, components, certain=components == 1 and not flip
+    )
 
 
 def fixed_reader(ask: CheckedAsk, scale: Scale, repeats: int, deadline: Deadline | None) -> Reader:

@@ -1,18 +1,24 @@
 """``simulate``: success rates and query counts, with confidence intervals."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from recover.intervals import confidence_interval
-from recover.learning import DEFAULT_METHOD, Certainty, Method, learn_supports, learn_vectors
-from recover.learning.supports import find_method
-from recover.models import MLR, NOISELESS, Model, checked_model
+from recover.learning import (
+    DEFAULT_METHOD,
+    Ask,
+    Certainty,
+    CheckedAsk,
+    Method,
+    learn_supports,
+    learn_vectors,
+)
+from recover.models import MLR, NOISELESS, BrokenAssumption, Model, checked_model
 from recover.oracles import Attack, Oracle
 from recover.oracles.oracle import as_vectors
 from recover.simulation.families import (
@@ -22,6 +28,7 @@ from recover.simulation.families import (
     supports_of,
     vector_error,
 )
+from recover.simulation.settings import Setting, settings_of
 from verifiers.deadline import Deadline, Progress
 from verifiers.errors import InputError, whole_number
 
@@ -31,7 +38,8 @@ FAMILIES = ("appendix-f", "random")
 class Outcome(Struct, frozen=True, kw_only=True):
     """One method at one budget. ``queries`` is a mean, and the intervals are at 95%.
 
-    ``note`` is the commonest reason that the method gave for a doubt.
+    ``median_error`` is over the runs that gave vectors. ``seconds`` is the mean CPU time. ``note``
+    is the commonest reason that the method gave for a doubt.
     """
 
     method: str
@@ -87,7 +95,8 @@ def simulate(
     sparsity: int | None = None,
     model: Model = NOISELESS,
     attack: Attack | str = Attack.COUNTS,
-    methods: str | Method | Iterable[str | Method] = DEFAULT_METHOD,
+    oracle: Callable[[np.ndarray, np.random.Generator], Ask] | None = None,
+    methods: str | Method | Iterable[str | Method] | Mapping[str, Mapping] = DEFAULT_METHOD,
     budgets: int | None | Iterable[int | None] = None,
     epsilon: float | None = None,
     runs: int = 100,
@@ -99,9 +108,13 @@ def simulate(
     """Run each method at each budget on the same ``runs`` freshly drawn mixtures.
 
     ``family`` is "appendix-f", "random", or a function from a NumPy generator to hidden vectors,
-    one a row. The learners are told ``components`` and ``sparsity``, by default those of the first
-    mixture, and get the ``options``, such as ``rounds``. A run succeeds if it finds the supports
-    exactly or, given ``epsilon``, if ``learn_vectors`` comes that close.
+    one a row. ``oracle(vectors, generator)`` makes the function that answers, by default an
+    ``Oracle`` of ``model``. The learners are told ``model``, ``components`` and ``sparsity``, the
+    last two by default those of the first mixture. Each of the ``options`` goes to the methods that
+    take it. ``methods`` may also map labels to arguments, as in ``{"flat": {"rounds": 1}}``.
+
+    A run succeeds if it finds the supports exactly or, given ``epsilon``, if ``learn_vectors``
+    comes that close. The budgets are then for the supports alone.
     """
     deadline = Deadline(time_limit)
     runs, seed = whole_number("runs", runs), whole_number("seed", seed, minimum=0)
@@ -115,20 +128,16 @@ def simulate(
         "sparsity": max(map(len, supports_of(first))) if sparsity is None else sparsity,
         "model": model,
     }
-    settings = _settings(methods, budgets, epsilon)
-    if epsilon is None and "stages" in options:
-        raise InputError("stages goes with epsilon; supports alone are learned in rounds")
-    if epsilon is not None and "rounds" in options:
-        raise InputError("with epsilon, give stages and not rounds")
+    settings = settings_of(methods, budgets, epsilon, options)
     trials: list[list[_Trial]] = [[] for _ in settings]
     # Runs come outermost, so a method that refuses does so at once, and a time limit is fair.
     for step in range(runs * len(settings)):
         run, place = divmod(step, len(settings))
         random = np.random.default_rng([seed, run])
         vectors = as_vectors(make(random))
-        oracle = Oracle(vectors, model, random, attack)
-        told = {**facts, **options, **settings[place], "seed": int(random.integers(2**32))}
-        trial = _trial(oracle, vectors, {**told, "time_limit": deadline.remaining})
+        ask = oracle(vectors.copy(), random) if oracle else Oracle(vectors, model, random, attack)
+        told = {**facts, "seed": int(random.integers(2**32)), **settings[place].arguments}
+        trial = _trial(ask, vectors, {**told, "time_limit": deadline.remaining})
         if deadline.expired:
             break
         trials[place].append(trial)
@@ -154,49 +163,34 @@ def _maker(family: Any, n: Any, components: Any, sparsity: Any, model: Model) ->
     return lambda random: scale * make(random)
 
 
-def _settings(methods: Any, budgets: Any, epsilon: float | None) -> list[dict[str, Any]]:
-    """The arguments that differ from one outcome to the next."""
-    methods, budgets = (
-        list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        for given in (methods, budgets)
-    )
-    if not methods or not budgets:
-        raise InputError("there must be at least one method and one budget")
-    for method in methods:
-        find_method(method)
-    budgets = [None if budget is None else whole_number("budget", budget) for budget in budgets]
-    if epsilon is None:
-        return [
-            {"method": method, "budget": budget} for method, budget in product(methods, budgets)
-        ]
-    if budgets != [None]:
-        raise InputError("epsilon decides the number of queries, so it cannot go with a budget")
-    return [{"method": method, "epsilon": epsilon} for method in methods]
-
-
-def _trial(oracle: Oracle, vectors: np.ndarray, arguments: dict[str, Any]) -> _Trial:
+def _trial(ask: Ask, vectors: np.ndarray, arguments: dict[str, Any]) -> _Trial:
     start = time.process_time()
     result: Any
     if "epsilon" in arguments:
-        result = learn_vectors(oracle, **arguments)
-        error = vector_error(result.vectors, vectors)
-        success = error <= arguments["epsilon"]
+        counted = CheckedAsk(ask, arguments["model"])
+        try:
+            result = learn_vectors(counted, **arguments)
+        except BrokenAssumption as refusal:
+            seconds = time.process_time() - start
+            return _Trial(False, False, counted.queries, None, seconds, str(refusal))
+        error = vector_error(result.vectors, vectors) if len(result.vectors) else None
+        success = error is not None and error <= arguments["epsilon"]
     else:
-        result = learn_supports(oracle, **arguments)
+        result = learn_supports(ask, **arguments)
         error, success = None, result.supports == supports_of(vectors)
     confident = result.status == Certainty.CONFIDENT
     seconds = time.process_time() - start
-    return _Trial(success, confident, oracle.queries, error, seconds, result.note)
+    return _Trial(success, confident, result.queries, error, seconds, result.note)
 
 
-def _outcome(setting: dict[str, Any], trials: list[_Trial]) -> Outcome:
+def _outcome(setting: Setting, trials: list[_Trial]) -> Outcome:
     successes = sum(trial.success for trial in trials)
     queries = np.array([trial.queries for trial in trials], float)
     errors = [trial.error for trial in trials if trial.error is not None]
     notes = [trial.note for trial in trials if trial.note and not trial.confident]
     return Outcome(
-        method=getattr(setting["method"], "__name__", str(setting["method"])),
-        budget=setting.get("budget"),
+        method=setting.label,
+        budget=setting.budget,
         runs=len(trials),
         successes=successes,
         success_rate=successes / len(trials),
