@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from benchmarks.harness import Figure, best_time, command_cost, process_cost
 _LOAD = "import sys, designkit; designkit.load(sys.argv[1])"
 _READ_CSV = "import sys, pandas; pandas.read_csv(sys.argv[1], index_col=0)"
 _IMPORTS = "import numpy, scipy.sparse, numba"
+_PLOT_IMPORTS = "import scipy.sparse, matplotlib.figure"
 
 
 def measure(seed: int) -> Iterator[Figure]:
@@ -27,6 +29,8 @@ def measure(seed: int) -> Iterator[Figure]:
         folder = Path(name)
         yield from _small_files(design(48, 384), folder)
         yield from _tables(design(500, 5_000), folder)
+        yield from _other_formats(design(200, 2_000), folder)
+        yield from _pictures(design(48, 384), design(1_000, 100_000), folder)
         for columns in (10_000, 100_000):
             yield _large_csv(design(1_000, columns), folder / "large.csv")
 
@@ -64,6 +68,27 @@ def _tables(design: dk.Design, folder: Path) -> Iterator[Figure]:
         }
         peer = min(peers, key=peers.__getitem__)
         yield Figure(f"load a {size} CSV {form}", ours, peer, peers[peer])
+
+
+def _other_formats(design: dk.Design, folder: Path) -> Iterator[Figure]:
+    size = "{}x{}".format(*design.shape)
+    arrays = [(suffix, "matrix") for suffix in ("json", "xlsx", "npy", "npz", "mat", "mtx", "m")]
+    for suffix, layout in [*arrays, ("csv", "samples"), ("csv", "pipetting")]:
+        path = folder / f"other.{suffix}"
+        saving = best_time(partial(dk.save, design, path, force=True, layout=layout), 1)
+        loading = best_time(partial(dk.load, path), 2)
+        yield Figure(
+            f"load a {size} .{suffix} ({layout})", loading, note=f"saved in {saving:.2g} s"
+        )
+
+
+def _pictures(small: dk.Design, large: dk.Design, folder: Path) -> Iterator[Figure]:
+    imports, _ = process_cost("-c", _PLOT_IMPORTS, repeats=2)
+    for design in (small, large):
+        dk.save(design, path := folder / "drawn.npz", force=True)
+        seconds, megabytes = command_cost("plot", "design", path, "-o", folder / "a.png", "--force")
+        job = "command: plot a {:,}x{:,} design".format(*design.shape)
+        yield Figure(job, seconds, _PLOT_IMPORTS, imports, megabytes)
 
 
 def _large_csv(design: dk.Design, path: Path) -> Figure:

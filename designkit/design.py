@@ -140,7 +140,8 @@ class Design:
 
     def transpose(self) -> "Design":
         """Swap rows and columns. Claims do not survive this, so the provenance is dropped."""
-        return Design(self.matrix.T, *reversed(self._labels))
+        rows, columns = self._labels
+        return Design(self.matrix.T, columns, rows)
 
     def to_numpy(self) -> np.ndarray:
         """A dense int64 copy, so that products of it do not overflow."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -37,19 +37,29 @@ def card(title: str, facts: Mapping[str, object], status: str = "") -> str:
 
 
 def register() -> None:
-    """Teach a running IPython the results that are defined where this module cannot be imported."""
+    """Teach a running IPython our results, by name, since most lie where we cannot import them."""
     if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
-        html = shell.display_formatter.formatters["text/html"]
-        html.for_type_by_name("verifiers.verdict", "Verdict", verdict_html)
-        html.for_type_by_name("recover.decoding.result", "Decoding", decoding_html)
+        for name, show in SHOWN.items():
+            shell.display_formatter.formatters["text/html"].for_type(name, show)
+
+
+def fields_html(result: Any) -> str:
+    """Any result, a field a line."""
+    facts = {name.replace("_", " "): _text(value) for name, value in _fields(result).items()}
+    status = facts.pop("status", "")
+    return card(type(result).__name__, facts, status) + _FROM_ZERO * ("supports" in facts)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    """The public, filled fields of a struct, dataclass or named tuple; of anything else, none."""
+    names = getattr(value, "__struct_fields__", getattr(value, "__match_args__", ()))
+    fields = {name: getattr(value, name) for name in names if not name.startswith("_")}
+    return {name: field for name, field in fields.items() if field is not None}
 
 
 def verdict_html(verdict: Verdict) -> str:
     witness = verdict.witness
-    facts: dict[str, object] = {
-        f"witness: {name}": _positions(getattr(witness, name))
-        for name in (witness.__struct_fields__ if witness else ())
-    }
+    facts = {f"witness: {name}": _text(value) for name, value in _fields(witness).items()}
     if verdict.status == "undecided" and verdict.total:
         facts["settled"] = f"{verdict.settled:,} of {verdict.total:,} parts"
     facts |= {"method": f"{verdict.method}, {verdict.seconds:.2g} s", "note": verdict.note}
@@ -59,27 +69,32 @@ def verdict_html(verdict: Verdict) -> str:
 def decoding_html(found: Any) -> str:
     best = "closest fit" if found.status == "inconsistent" else "supports"
     facts = {
-        best: _positions(found.supports),
-        "rival": found.rival and _positions(found.rival),
-        "certain": _positions(found.certain),
-        "unresolved": _positions(found.unresolved),
-        "mismatches": _positions(found.mismatches),
-        "retests": _positions(found.retests) if found.retests else "",
+        best: _text(found.supports),
+        "rival": found.rival and _text(found.rival),
+        "certain": _text(found.certain),
+        "unresolved": _text(found.unresolved),
+        "mismatches": _text(found.mismatches),
+        "retests": _text(found.retests) if found.retests else "",
         "method": f"{found.method}, {found.seconds:.2g} s",
         "notes": " ".join(found.notes),
     }
     return card("Decoding", facts, found.status) + _FROM_ZERO
 
 
-def _positions(value: Any) -> str:
-    """A position, the first few of a list of them, or a family of such lists."""
-    if not isinstance(value, tuple):
-        return str(value)
-    shown = [
-        f"{{{_positions(v)}}}" if isinstance(v, tuple) else str(v) for v in value[:_MOST_LISTED]
-    ]
-    more = f" and {len(value) - len(shown):,} more" if value[_MOST_LISTED:] else ""
-    return ", ".join(shown) + more or "none"
+def _text(value: Any) -> str:
+    """A value in brief: three digits of a fraction, and the first few of a tuple."""
+    if (fields := _fields(value)) and type(value).__str__ is object.__str__:
+        return ", ".join(f"{name} {_text(part)}" for name, part in fields.items())
+    if isinstance(value, tuple):
+        shown = [
+            f"{{{_text(part)}}}" if isinstance(part, tuple) or _fields(part) else _text(part)
+            for part in value[:_MOST_LISTED]
+        ]
+        more = f" and {len(value) - len(shown):,} more" if value[_MOST_LISTED:] else ""
+        return ", ".join(shown) + more or "none"
+    if isinstance(value, np.ndarray):
+        return np.array2string(value, precision=3, threshold=_MOST_LISTED)
+    return f"{value:.3g}" if isinstance(value, float) and not 0.999 < value < 1 else str(value)
 
 
 def design_html(design: Design) -> str:
@@ -117,3 +132,14 @@ def _corner(design: Design) -> str:
 
 def _headings(labels: Sequence[str]) -> str:
     return "".join(f"<th>{escape(label)}</th>" for label in labels)
+
+
+SHOWN: dict[str, Callable[[Any], str]] = {
+    "verifiers.verdict.Verdict": verdict_html,
+    "designkit.inspection.Inspection": fields_html,
+    "designkit.planner.plans.Plan": fields_html,
+    "recover.decoding.result.Decoding": decoding_html,
+    "recover.decoding.success.SuccessEstimate": fields_html,
+    "recover.learning.results.LearnedSupports": fields_html,
+    "recover.learning.results.LearnedVectors": fields_html,
+}

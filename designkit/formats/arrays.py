@@ -90,7 +90,8 @@ def write_npz(design: Design, stream: BinaryIO) -> None:
     """The arrays that ``scipy.sparse.load_npz`` expects, and the note."""
     matrix = design.matrix
     arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
-    np.savez(stream, format=b"csc", _is_array=True, **arrays, **{_NOTE: labels_note(design)})
+    arrays[_NOTE] = labels_note(design)
+    np.savez(stream, format=b"csc", _is_array=True, **arrays)
 
 
 def read_mat(path: Path, hints: Hints) -> Found:

@@ -85,7 +85,8 @@ def read_json(path: Path, hints: Hints) -> Found:
     if text.lstrip().startswith("{") and from_json(text, _Stamp, "the JSON").format:
         return _read_design_file(text)
     content = parse_json(text)
-    heading, notes = "", ()
+    heading = ""
+    notes: tuple[str, ...] = ()
     if isinstance(content, dict) and (tables := [n for n in content if _is_table(content[n])]):
         heading = choose(tables, hints.variable, "table", "--variable")
         content, notes = content[heading], (f"only {heading[:40]!r} is read",) * (len(content) > 1)

@@ -17,7 +17,7 @@ from verifiers.errors import InputError
 from verifiers.matrix import from_rows
 
 _IF_TITLE = "if that line is a title, give --labels none or --labels left"
-_BLOCK_CELLS = 250_000
+_BLOCK_BYTES = 500_000
 
 
 class _Block(NamedTuple):
@@ -47,7 +47,7 @@ def read_grid(head: list[Row], rest: Iterable[Row], hints: Hints) -> Found:
     columns = len(first.cells) - labelled
     if header is not None and len(header) < columns:
         raise InputError(f"the header has {len(header)} labels for {columns} columns; {_IF_TITLE}")
-    plain = _plain_blocks(rest, columns, labelled) if isinstance(rest, TextRows) else None
+    plain = _plain_blocks(rest, first, labelled) if isinstance(rest, TextRows) else None
     blocks = [_block(body if plain else chain(body, rest), first, labelled), *(plain or [])]
     row_labels = [label for block in blocks for label in block.labels]
     starts = np.cumsum(np.concatenate([[0], *(block.weights for block in blocks)]))
@@ -183,22 +183,32 @@ def _block(rows: Iterable[Row], first: Row, labelled: bool) -> _Block:
     return _Block(labels, np.array(list(map(len, ones))), np.concatenate(ones))
 
 
-def _plain_blocks(rest: TextRows, columns: int, labelled: bool) -> list[_Block] | None:
-    """Take the unread lines many at a time, if each is exactly like ``label,0,1,1``."""
-    lines, delimiter, length = rest.unread_lines(), rest.delimiter, 2 * columns - 1
+def _plain_blocks(rest: TextRows, first: Row, labelled: bool) -> list[_Block] | None:
+    """Take the unread lines many at a time, if each is just like ``label,0,1`` or ``0.0,1.0``."""
+    lines, delimiter, columns = rest.unread_lines(), rest.delimiter, len(first.cells) - labelled
+    tail = first.cells[-1][1:]
+    if (bit(f"0{tail}"), bit(f"1{tail}")) != ("0", "1"):
+        return None
+    zeros = np.frombuffer(delimiter.join([f"0{tail}"] * columns).encode(), np.uint8)
     label = re.compile(f'[^"{delimiter}]+[{delimiter}]' if labelled else "")
-    blocks, step = [], 1 + _BLOCK_CELLS // columns
+    blocks, step, length, padding = (
+        [],
+        1 + _BLOCK_BYTES // len(zeros),
+        len(zeros),
+        f"\r\n{delimiter}",
+    )
     for start in range(0, len(lines), step):
-        block = [line for padded in lines[start : start + step] if (line := padded.rstrip("\r\n"))]
+        block = [line for padded in lines[start : start + step] if (line := padded.rstrip(padding))]
         prefixes = [line[:-length] for line in block]
         characters = "".join([line[-length:] for line in block]).encode()
         if len(characters) != length * len(block) or not all(map(label.fullmatch, prefixes)):
             return None
-        grid = np.frombuffer(characters, np.uint8).reshape(-1, length)
-        entries = grid[:, ::2] - ord("0")
-        if entries.max(initial=0) > 1 or (grid[:, 1::2] != ord(delimiter)).any():
+        # A line may differ from the line of zeros only by a 1 at the start of a cell.
+        differences = np.frombuffer(characters, np.uint8).reshape(-1, length) ^ zeros
+        rows, places = np.divmod(np.flatnonzero(differences != 0).astype(np.int32), length)
+        ones, offsets = np.divmod(places, len(tail) + 2)
+        if differences.max(initial=0) > 1 or offsets.any():
             return None
-        rows, ones = np.divmod(np.flatnonzero(entries.view(bool)).astype(np.int32), columns)
         labels = [clean(prefix[:-1]) for prefix in prefixes] if labelled else []
         blocks.append(_Block(labels, np.bincount(rows, minlength=len(block)), ones))
     return blocks

@@ -103,8 +103,7 @@ def _from_columns(
         if cells != header:
             chosen = [cells[at] for at in members if at < len(cells)]
             lines.append(_split([name, *chosen, *cells[len(header) :] * runs_on]))
-    if hints.layout is None:
-        _refuse_stray_line(lines)
+    _refuse_stray_line(lines, hints)
     lists = _headed(lines)
     everyone = {member for line in lines for member in line[1:]}
     is_melted = len(lines) == len(lists.members) * len(everyone)
@@ -138,8 +137,7 @@ def _line_by_line(rows: list[Row], hints: Hints) -> tuple[_Lists, int]:
         )
     if not _has_heads(lines, hints):
         return _Lists(None, [list(filter(None, line)) for line in lines]), start
-    if hints.layout is None:
-        _refuse_stray_line(lines)
+    _refuse_stray_line(lines, hints)
     return _headed(lines)._replace(heading=header[0]), start
 
 
@@ -150,6 +148,7 @@ def _after_colons(rows: list[Row], lines: list[list[str]], hints: Hints) -> tupl
         raise InputError(
             f"line {rows[lines.index([], start)].line} lacks the name that others have"
         )
+    _refuse_stray_line(lines[start:], hints)
     return _headed(lines[start:]), start
 
 
@@ -158,23 +157,27 @@ def _first_list(lines: list[list[str]]) -> int:
     lower = lines[len(lines) // 2 :][:1000]
     heads = {form(line[0]) for line in lower}
     members = {form(member) for line in lower for member in line[1:]}
-    are_named = len(heads) > 3 or "0" not in "".join(heads)
+    # Words, unlike S1 and S2, have no common form by which to know them.
+    are_words = "0" not in "".join(heads) and len(members) > 1
     for place, line in enumerate(lines):
         is_heading = _heads_pools(line[0]) is not None or _PLAIN_HEADING.fullmatch(line[0])
-        fits = len(line) > 1 and (form(line[-1]) in members or (are_named and len(members) > 1))
+        is_word = are_words and "0" not in form(line[-1])
+        fits = line[1:] and (form(line[-1]) in members or is_word)
         if form(line[0]) in heads or (fits and not is_heading):
             return place
     return 0
 
 
-def _refuse_stray_line(lines: list[list[str]]) -> None:
-    """An empty list is named like the others; a remark is not."""
-    usual = {form(line[0]) for line in lines if line[1:]}
-    for head, *members in lines:
-        if usual and not members and form(head) not in usual and (" " in head or len(usual) == 1):
+def _refuse_stray_line(lines: list[list[str]], hints: Hints) -> None:
+    """An empty or short list is named like the others; a remark or "n = 384" is not."""
+    least = 2 if len(lines) < 2 * sum(len(line) > 2 for line in lines) else 1
+    usual = {form(line[0]) for line in lines if line[least:]}
+    for head, *members in lines if usual and hints.layout is None else ():
+        is_unlike = len(usual) == 1 or (" " in head and not members)
+        if len(members) < least and form(head) not in usual and is_unlike:
             raise InputError(
-                f"{head[:40]!r} has no members; start a remark with #, "
-                "or give --layout list if it is an empty list"
+                f"the line {head[:40]!r} is unlike the others; start a remark with #, "
+                "or give --layout list if it is a list"
             )
 
 

@@ -96,8 +96,8 @@ def _from_json(content: Any) -> list[Row]:
 def _rejoined(rows: list[Row], delimiter: str) -> list[Row]:
     """Undo the splitting of "Pool 1: not detected" at spaces, or of a lone 29,5 at its comma."""
     whole = [Row(line, [delimiter.join(cells)]) for line, cells in rows]
-    if delimiter == "," and rows and len(rows[0].cells) == 1 and CT_HEADING.match(*rows[0].cells):
-        return whole if all(is_outcome(*row.cells) for row in whole[1:]) else rows
+    if delimiter == "," and rows and len(rows[0].cells) == 1 and CT_HEADING.match(rows[0].cells[0]):
+        return whole if all(is_outcome(row.cells[0]) for row in whole[1:]) else rows
     typed = [_TYPED.fullmatch(row.cells[0][:200]) for row in whole] if delimiter == " " else []
     if 2 * sum(map(bool, typed)) <= len(rows):
         return rows

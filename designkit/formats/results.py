@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from designkit.design import Design, as_design
+from designkit.display import card
 from designkit.files import PathLike
 from designkit.formats.columns import find_pool_column, find_result_column, omitted, select
 from designkit.formats.found import some
@@ -29,6 +30,10 @@ class Results:
     rows: np.ndarray
     counts: np.ndarray
     reading: str = ""
+
+    def _repr_html_(self) -> str:
+        positive = str(self.rows[self.counts > 0])
+        return card("Results", {"reading": self.reading, "positive rows, from 0": positive})
 
 
 def load_results(

@@ -55,7 +55,7 @@ def design(design: Any, verdict: Verdict | None = None) -> Picture:
     design = as_design(design)
     if verdict is None:
         return _draw(design, "", None)
-    marks = verdict.witness and _witness_marks(verdict.witness)
+    marks = _witness_marks(verdict.witness) if verdict.witness else None
     return _draw(design, f"{verdict.claim}: {verdict.status}", marks)
 
 
@@ -86,12 +86,12 @@ def decoding(design: Any, results: Results | Sequence[float], found: Any) -> Pic
     for row, count in zip(results.rows.tolist(), results.counts.tolist(), strict=True):
         answers[row] = f"{answers.get(row, '')}\n{'?' if np.isnan(count) else f'{count:g}'}".strip()
     supports = [list(support) for support in found.supports]
-    colours = cycle([BLUE, GREEN, PURPLE, ORANGE, SKY])
+    colours = cycle([BLUE, GREEN, PURPLE, SKY])
     groups = [
         _Group("best answer" if len(supports) == 1 else f"set {n}", next(colours), support)
         for n, support in enumerate(supports, 1)
     ]
-    groups.append(_Group("also possible", GREY, sorted({*found.possible} - {*chain(*supports)})))
+    groups.append(_Group("also possible", ORANGE, sorted({*found.possible} - {*chain(*supports)})))
     if found.status == "inconsistent":
         groups = [_Group("closest fit, not to be acted on", INK, [*chain(*supports)])]
     # Retests are numbered after the design's rows.

@@ -1,4 +1,7 @@
+from pkgutil import resolve_name
+
 import numpy as np
+import pytest
 
 import designkit as dk
 import recover
@@ -27,6 +30,22 @@ def test_a_verdict_shows_its_witness():
     html = display.verdict_html(verdict)
     assert ">fails<" in html
     assert "29, 30 and 10 more" in html
+
+
+@pytest.mark.parametrize("name", display.SHOWN)
+def test_results_are_registered_where_they_are_defined(name):
+    assert resolve_name(name).__module__ == name.rpartition(".")[0]
+
+
+def test_results_show_their_positive_rows():
+    results = dk.formats.Results(np.arange(3), np.array([1, np.nan, 2]))
+    assert "[0 2]" in results._repr_html_()
+
+
+def test_a_plan_shows_its_fields():
+    html = display.fields_html(dk.plan(dk.CoverFree(t=1), n=20))
+    assert 'rows</th><td style="text-align:left">6<' in html
+    assert "object at" not in html
 
 
 def test_a_decoding_shows_its_sets():

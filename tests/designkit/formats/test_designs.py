@@ -128,7 +128,8 @@ def test_as_spreadsheets_save_it(load, encoding, delimiter):
         ("Pool 1: 1-3\nPool 2: 3, 4\n", "'1-3' may be a range"),
         ("Pool 1: S1, S3\nPool 2: s1, S2\n", "may be the same member"),
         ("Pool 1: 1, 3,\n 5\nPool 2: 2, 3\nPool 3: 4\n", "line 2 lacks the name"),
-        ("P1,Ann,Bo\nP2,Bo,Cy\nP3,Ann,Cy\nChecked\n", "'Checked' has no members"),
+        ("P1,Ann,Bo\nP2,Bo,Cy\nP3,Ann,Cy\nChecked\n", "'Checked' is unlike"),
+        ("n = 4\nPool 1: 1, 3\nPool 2: 2, 3\nPool 3: 2, 4\n", "'n' is unlike"),
         ("s1,1,2,0\ns2,2,3,0\ns3,1,3,4\n", "padding"),
         ("s1,2,3\ns2,3,4\ns3,2,4\nTotal,7,11\n", "'Total' looks like a sum"),
         ("Pool,a,b,c\nP1,5,0,7\nP2,0,4,6\nP3,3,2,0\n", "not binary"),
@@ -142,18 +143,25 @@ def test_what_is_not_settled_gets_a_message(load, text, message):
         load(text)
 
 
+@pytest.mark.parametrize("tail", ["", ".0e+00"])
 @pytest.mark.parametrize("labelled", [False, True])
-def test_every_line_of_a_long_file_is_checked(load, labelled):
+def test_every_line_of_a_long_file_is_checked(load, labelled, tail):
     matrix = np.random.default_rng(0).integers(2, size=(300, 7))
-    lines = [f"r{n}," * labelled + ",".join(map(str, row)) for n, row in enumerate(matrix)]
+    lines = [
+        f"r{n}," * labelled + ",".join(f"{x}{tail}" for x in row) for n, row in enumerate(matrix)
+    ]
     expected = dk.Design(matrix, [f"r{n}" for n in range(300)] if labelled else None)
     last = lines.pop()
 
     def ending_in(line):
         return load("\r\n".join([*lines, line, "", ""]), transpose=False)
 
-    assert ending_in(last) == ending_in(last + ".0") == ending_in(last + ",") == expected
-    for damaged in (last[:-1] + "2", last[:-2], last + ",1", last[:-2] + ";1", last[:-1] + "é"):
+    start, _, cell = last.rpartition(",")
+    assert (
+        ending_in(last) == ending_in(f"{start},{cell[0]}.00") == ending_in(last + ",") == expected
+    )
+    endings = ["", f",2{tail}", f",{cell},1", f";{cell}", f"-{cell}", ",é", ",1.1e+00", ",1.0e+01"]
+    for damaged in (start + ending for ending in endings):
         with pytest.raises(dk.InputError, match="line 300"):
             ending_in(damaged)
 
