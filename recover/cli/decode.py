@@ -56,6 +56,8 @@ prove_option = click.option(
     show_default=True,
     help="Count the wrong results, or add up how far off they are.",
 )
+@click.option("--false-positive", type=float, help="Weigh wrong results by this rate and the next.")
+@click.option("--false-negative", type=float, help="The chance that a positive pool reads wrong.")
 @click.option(
     "--engine",
     type=click.Choice(["auto", "search", "ilp", "plain-ilp", "enumeration"]),
@@ -105,6 +107,7 @@ def _labelled(found: recover.Decoding, rows: Sequence[str], columns: Sequence[st
     for name in ("supports", "rival", "retests"):
         if values[name] is not None:
             values[name] = [named(columns, group) for group in values[name]]
+    values["calls"] = dict(zip(columns, found.calls, strict=True))
     return values
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY, Problem
+from recover.decoding.problem import EMPTY, Problem, subroutine
 from verifiers.compiled import kernel
 from verifiers.deadline import Deadline
 
@@ -101,7 +101,7 @@ def _sweep(
                 visited[sweep, owner, slot] = slots[owner, slot]
 
 
-@kernel
+@subroutine
 def _change(chain: _Chain, owner: int, column: int, step: int, reprice: bool) -> float:
     """Add a column to a set (step 1) or take it out (-1), and return the change in energy."""
     if column == EMPTY:
@@ -122,7 +122,7 @@ def _change(chain: _Chain, owner: int, column: int, step: int, reprice: bool) ->
     return change
 
 
-@kernel
+@subroutine
 def _refill(chain: _Chain, owner: int, temperature: float) -> float:
     """Draw each slot of one set anew, given all the others."""
     slots, costs, prices = chain.slots, chain.costs, chain.prices
@@ -141,7 +141,7 @@ def _refill(chain: _Chain, owner: int, temperature: float) -> float:
     return change
 
 
-@kernel
+@subroutine
 def _draw(chain: _Chain, owner: int, temperature: float) -> int:
     """A column that the set lacks, or none, with the odds that their prices give."""
     slots, odds = chain.slots, chain.odds
@@ -175,12 +175,12 @@ def _draw(chain: _Chain, owner: int, temperature: float) -> int:
     return EMPTY if may_stay_empty else last
 
 
-@kernel
+@subroutine
 def _below(bound: int) -> int:
     return int(np.random.random() * bound)
 
 
-@kernel
+@subroutine
 def _exchange(chain: _Chain, temperature: float) -> float:
     """Propose that two sets trade one slot, or a whole tail of slots, which may be empty ones."""
     slots, movable = chain.slots, chain.movable
@@ -213,7 +213,7 @@ def _exchange(chain: _Chain, temperature: float) -> float:
     return change
 
 
-@kernel
+@subroutine
 def _shuffle_movable(slots: np.ndarray, owner: int, other: int, movable: np.ndarray) -> int:
     """List in random order the slots that hold no column shared by the two sets."""
     listed = 0
@@ -229,7 +229,7 @@ def _shuffle_movable(slots: np.ndarray, owner: int, other: int, movable: np.ndar
     return listed
 
 
-@kernel
+@subroutine
 def _trade(chain: _Chain, first: int, second: int, length: int) -> float:
     slots = chain.slots
     add, drop, reprice = np.int64(1), np.int64(-1), np.bool_(False)

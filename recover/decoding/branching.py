@@ -7,7 +7,7 @@ its own stack, so that it can pause for the clock and resume.
 import numpy as np
 
 from recover.decoding.bounding import choose, missed_weight
-from recover.decoding.problem import EMPTY
+from recover.decoding.problem import EMPTY, subroutine
 from recover.decoding.tree import NOT_STARTED, Tree, open_stage, weigh
 from verifiers.bits import ONE
 from verifiers.compiled import kernel, lowest_bit, popcount
@@ -52,7 +52,6 @@ def advance(tree: Tree, walks: np.ndarray, steps: int, found: np.ndarray, costs:
         free = min(sparsity - level.size, walk.max_size - level.family_size - later_sets)
         place = EMPTY
         if free > 0 and level.live > 0:
-            walk.steps += level.live * tree.stages[level.stage].words
             place = choose(tree, walks, depth, free)
         if place == EMPTY:
             depth -= 1
@@ -63,7 +62,7 @@ def advance(tree: Tree, walks: np.ndarray, steps: int, found: np.ndarray, costs:
     return written
 
 
-@kernel
+@subroutine
 def _place_of(tree: Tree, column: int) -> int:
     place = 0
     while tree.candidates[0, place] != column:
@@ -71,7 +70,7 @@ def _place_of(tree: Tree, column: int) -> int:
     return place
 
 
-@kernel
+@subroutine
 def _write(levels: np.ndarray, depth: int, slots: np.ndarray) -> None:
     slots.fill(EMPTY)
     for at in range(depth + 1):
@@ -79,7 +78,7 @@ def _write(levels: np.ndarray, depth: int, slots: np.ndarray) -> None:
             slots[levels[at].stage, levels[at].size - 1] = levels[at].column
 
 
-@kernel
+@subroutine
 def _in_order(tree: Tree, walks: np.ndarray, depth: int) -> bool:
     """Whether the finished set scores no more than the last, and as much as the rest can."""
     walk, stage = walks[0], tree.levels[depth].stage
@@ -101,7 +100,7 @@ def _in_order(tree: Tree, walks: np.ndarray, depth: int) -> bool:
     return pull >= tree.stages[stage].pull_needed - walk.limit - walk.tolerance
 
 
-@kernel
+@subroutine
 def _join(tree: Tree, depth: int, place: int) -> None:
     """Put a candidate in the set at the next level, and rule it out at this one."""
     level, child = tree.levels[depth], tree.levels[depth + 1]
@@ -110,7 +109,7 @@ def _join(tree: Tree, depth: int, place: int) -> None:
     level.live -= 1
     candidates[stage, place], candidates[stage, level.live] = candidates[stage, level.live], column
     child.stage, child.column, child.live, child.fresh = stage, column, level.live, 1
-    child.size, child.family_size = level.size + 1, level.family_size + 1
+    child.size, child.family_size, child.row = level.size + 1, level.family_size + 1, EMPTY
     child.spent, child.reach, child.pull = level.spent, level.reach, level.pull
     facts = tree.stages[stage]
     for word in range(tree.met.shape[1]):

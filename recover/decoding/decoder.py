@@ -2,30 +2,30 @@
 
 import math
 from collections.abc import Iterable
-from contextlib import suppress
 from enum import StrEnum
+from functools import partial
 from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
 
 from designkit.design import as_design
-from recover.decoding import exact, observations, proving
+from recover.decoding import observations, proving
+from recover.decoding.conclusion import conclude
 from recover.decoding.distance import Distances
-from recover.decoding.ledger import Ledger, OutOfTime
-from recover.decoding.observations import Loss, Observations, Retests
+from recover.decoding.ledger import Ledger
+from recover.decoding.losses import Loss, loss_table
+from recover.decoding.observations import Observations, Retests
 from recover.decoding.problem import Problem
 from recover.decoding.proving import Engine
-from recover.decoding.reduction import affordable_columns, needed_columns, tolerance
-from recover.decoding.result import Decoding, Status
-from recover.decoding.retesting import settling_retests
-from recover.decoding.search import Effort, search
+from recover.decoding.result import Decoding
+from recover.decoding.search import Effort, greedy, search
 from verifiers.deadline import DEFAULT_TIME_LIMIT, Deadline, Progress
 from verifiers.errors import InputError, whole_number
-from verifiers.matrix import counts as family_counts
-from verifiers.verdict import Family
 
 MOST_COMPONENTS = 1000
+_SMALL = 10_000
+_FIRST_TRY = 0.1
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
@@ -63,9 +63,10 @@ def decode(
     retests
         Further pools and their counts, as in ``[((3, 7), 1), (5, 0)]``.
     **options
-        ``loss`` is "wrong-rows" (the default) or "absolute". ``engine`` is "auto", "search",
-        "ilp", or a reference: "plain-ilp" or "enumeration". ``certificate`` is a certificate of
-        the design's distance. ``seed`` seeds the heuristic search.
+        ``loss`` is "wrong-rows" (the default) or "absolute". The rates ``false_positive`` and
+        ``false_negative`` weigh wrong rows by their log odds instead, the likelier kind costing 1.
+        ``engine`` is "auto", "search", "ilp", or a reference: "plain-ilp" or "enumeration".
+        ``certificate`` is a certificate of the design's distance. ``seed`` seeds the annealing.
     """
     deadline = Deadline(time_limit)
     decoder = Decoder(design, components, sparsity, errors, prove, deadline=deadline, **options)
@@ -87,12 +88,15 @@ def decode_many(
 ) -> list[Decoding]:
     """Decode each vector of counts as ``decode`` would. ``time_limit`` holds for each one.
 
+    The lines of a DataFrame are matched to the design's rows by its headings, if those are text.
     All are checked before any is decoded, and the design's distance is verified at most once.
     """
     setup = Deadline(time_limit)
     decoder = Decoder(design, components, sparsity, errors, prove, deadline=setup, **options)
     observed = []
-    for number, vector in enumerate(np.asarray(counts) if hasattr(counts, "columns") else counts):
+    if hasattr(counts, "iterrows"):
+        counts = [line for _, line in counts.iterrows()]
+    for number, vector in enumerate(counts):
         try:
             observed.append(decoder.observe(vector, rows))
         except InputError as error:
@@ -118,6 +122,8 @@ class Decoder:
         *,
         deadline: Deadline,
         loss: str = Loss.WRONG_ROWS,
+        false_positive: float | None = None,
+        false_negative: float | None = None,
         engine: str = Engine.AUTO,
         certificate: Any = None,
         seed: int = 0,
@@ -128,7 +134,8 @@ class Decoder:
         if errors is not None and not (isinstance(errors, Real) and math.isfinite(errors)):
             raise InputError(f"errors must be a finite number, not {errors!r}")
         self.errors, self.prove = errors, prove
-        self.loss, self.engine = _one_of(Loss, loss), _one_of(Engine, engine)
+        self.losses = loss_table(components, _one_of(Loss, loss), false_positive, false_negative)
+        self.engine = _one_of(Engine, engine)
         self.seed = whole_number("seed", seed, minimum=0)
         self.distances = Distances(self.design, certificate, deadline.share(0.5))
 
@@ -142,10 +149,8 @@ class Decoder:
         elif self.errors is not None and self.errors < 0:
             raise InputError(f"errors must be at least 0, not {self.errors}")
         else:
-            observed = observations.from_counts(
-                self.design, counts, rows, self.components, self.loss
-            )
-        return observations.with_retests(observed, retests, self.loss)
+            observed = observations.from_counts(self.design, counts, rows, self.losses)
+        return observations.with_retests(observed, retests, self.losses)
 
     def decode(
         self,
@@ -154,43 +159,36 @@ class Decoder:
         progress: Progress | None = None,
         plan_retests: bool = True,
     ) -> Decoding:
-        table = observed.table()
-        problem, errors = self._normalised(observed, table)
-        ledger, method = Ledger(problem, errors, self._start(problem, observed, deadline)), ""
-        if self.prove:
-            ledger, method = proving.prove(ledger, self.engine, self.distances, deadline, progress)
-        status, notes = _status(ledger, proved=bool(method)), []
-        if status is Status.INCONSISTENT and not _minimised(ledger, deadline):
-            notes.append("A closer fit than the one shown may exist, though not within errors.")
-        _check(ledger)
-        best, pooled = ledger.best, self.components == 1
-        if pooled and len(best[0]) == self.sparsity < problem.columns:
-            notes.append(
-                f"The answer has as many positives as allowed ({self.sparsity}); "
-                "explanations with more were not considered."
-            )
-        certain, possible = _extent(ledger, status)
-        counts = family_counts(problem.matrix, best)
-        retesting = plan_retests and pooled and status is Status.AMBIGUOUS
-        return Decoding(
-            status=status,
-            supports=best,
-            cost=float(table[np.arange(len(table)), counts].sum()),
-            mismatches=tuple(observed.disagreeing(counts).tolist()),
-            certain=tuple(certain.tolist()),
-            possible=tuple(possible.tolist()),
-            rival=ledger.rival,
-            retests=settling_retests(ledger, observed.unit) if retesting else (),
-            columns=problem.columns,
-            method=method or "heuristic",
-            seconds=deadline.elapsed,
-            notes=tuple(notes),
-        )
+        ledger, method = self._solve(observed, deadline, progress)
+        return conclude(ledger, method, observed, deadline, plan_retests)
 
-    def _normalised(
-        self, observed: Observations, table: np.ndarray
-    ) -> tuple[Problem, float | None]:
+    def _solve(
+        self, observed: Observations, deadline: Deadline, progress: Progress | None
+    ) -> tuple[Ledger, str]:
+        """The families found, and what proved that they are all: "" if nothing did."""
+        problem, errors = self._normalised(observed)
+        small = problem.matrix.nnz * self.components < _SMALL
+        if self.prove and self.engine in (Engine.PLAIN_ILP, Engine.ENUMERATION):
+            ledger = Ledger(problem, errors, ((0,),) * self.components)
+            return proving.prove(ledger, self.engine, self.distances, deadline, progress)
+        if self.prove and self.engine is Engine.AUTO and self.components == 1 and small:
+            # A plate's worth of pools seldom needs annealing, nor the time to compile it.
+            ledger = Ledger(problem, errors, greedy(problem))
+            if self.distances.known_to_isolate(ledger):
+                return ledger, "distance"
+            if proving.settled_at_once(ledger, deadline, _FIRST_TRY):
+                return ledger, Engine.SEARCH.value
+        annealed = partial(search, problem, guide=observed.guide(), seed=self.seed)
+        if not self.prove:
+            return Ledger(problem, errors, annealed(deadline=deadline)), ""
+        # A proof mends a poor start, so a small problem is not worth a long search.
+        start = annealed(effort=Effort(runs=2 if small else 8), deadline=deadline.share(0.5))
+        ledger = Ledger(problem, errors, start)
+        return proving.prove(ledger, self.engine, self.distances, deadline, progress)
+
+    def _normalised(self, observed: Observations) -> tuple[Problem, float | None]:
         """The problem with finite costs whose least in each row is 0, and ``errors`` to match."""
+        table = observed.table()
         if not np.isfinite(floors := table.min(axis=1)).all():
             label = self.design.row_labels[np.flatnonzero(~np.isfinite(floors))[0]]
             raise InputError(f"the costs given for row {label} together forbid every count")
@@ -203,59 +201,9 @@ class Decoder:
         errors = self.errors - floors.sum()
         return problem, 0.0 if abs(errors) <= 1e-12 * np.abs(floors).sum() else min(errors, most)
 
-    def _start(self, problem: Problem, observed: Observations, deadline: Deadline) -> Family:
-        if self.prove and self.engine in (Engine.PLAIN_ILP, Engine.ENUMERATION):
-            return ((0,),) * self.components
-        guide = observed.guide()
-        if self.prove:
-            # A proof mends a poor start, so a small problem is not worth a long search.
-            effort = Effort(runs=1 if problem.matrix.nnz * self.components < 10_000 else 6)
-            deadline = deadline.share(0.5)
-        else:
-            effort = Effort()
-        return search(problem, guide=guide, effort=effort, seed=self.seed, deadline=deadline)
-
 
 def _one_of(choices: type[Choice], value: str) -> Choice:
     if value not in list(choices):
         name = choices.__name__.lower()
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return choices(value)
-
-
-def _status(ledger: Ledger, proved: bool) -> Status:
-    if not proved:
-        return Status.UNPROVED
-    if not ledger.listed:
-        return Status.INCONSISTENT
-    return Status.UNIQUE if ledger.rival is None else Status.AMBIGUOUS
-
-
-def _minimised(ledger: Ledger, deadline: Deadline) -> bool:
-    """Nothing is within ``errors``, so the closest fit gets only a share of the time."""
-    with suppress(OutOfTime):
-        exact.minimise(ledger, deadline.share(0.25, at_most=10))
-        return True
-    return False
-
-
-def _check(ledger: Ledger) -> None:
-    """Hold the families that will be shown to the definition."""
-    problem = ledger.problem
-    for family, limit in ((ledger.best, ledger.cost), (ledger.rival, ledger.limit)):
-        if family is not None and not (
-            problem.admits(family) and problem.cost(family) <= limit + 2 * tolerance(problem, limit)
-        ):
-            raise RuntimeError(f"an engine gave the family {family}, which does not qualify")
-
-
-def _extent(ledger: Ledger, status: Status) -> tuple[np.ndarray, np.ndarray]:
-    """The certain and the possible columns."""
-    nothing = np.empty(0, int)
-    if status is Status.INCONSISTENT:
-        return nothing, nothing
-    if status is not Status.UNPROVED:
-        return np.flatnonzero(ledger.certain), np.flatnonzero(ledger.possible)
-    limit = max(ledger.limit, ledger.cost)
-    possible = affordable_columns(ledger.problem, limit)
-    return needed_columns(ledger.problem, possible, limit) if ledger.listed else nothing, possible

@@ -1,13 +1,13 @@
 """The decoder of Polyanskii (NeurIPS 2021, Algorithm 1): try every family. A reference only."""
 
 import math
-from itertools import combinations, combinations_with_replacement
+from itertools import accumulate, combinations, combinations_with_replacement
 
-from recover.decoding.ledger import MOST_LISTED, Ledger, OutOfTime
+from recover.decoding.ledger import MOST_LISTED, Ledger
 from recover.decoding.problem import as_family
 from recover.decoding.reduction import tolerance
 from verifiers.deadline import Deadline
-from verifiers.errors import InputError
+from verifiers.errors import GaveUp, OutOfTime
 
 MOST_SETS = 2_000_000
 
@@ -16,8 +16,8 @@ def settle(ledger: Ledger, deadline: Deadline) -> None:
     """Make the ledger's competing families exact, or raise ``OutOfTime``."""
     problem = ledger.problem
     sizes = range(int(problem.components > 1), problem.sparsity + 1)
-    if any(math.comb(problem.columns, size) > MOST_SETS for size in sizes):
-        raise InputError(f"enumeration takes at most {MOST_SETS:,} sets; use the engine auto")
+    if any(sets > MOST_SETS for sets in accumulate(math.comb(problem.columns, s) for s in sizes)):
+        raise GaveUp(f"enumeration takes at most {MOST_SETS:,} sets")
     sets = [chosen for size in sizes for chosen in combinations(range(problem.columns), size)]
     margin = tolerance(problem, max(ledger.cost, ledger.limit))
     for family in combinations_with_replacement(sets, problem.components):

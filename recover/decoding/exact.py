@@ -1,24 +1,33 @@
 """Complete a ledger by branch and bound."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
 from recover.decoding.branching import advance
-from recover.decoding.ledger import MOST_LISTED, Ledger, OutOfTime
+from recover.decoding.ledger import MOST_LISTED, Ledger
 from recover.decoding.problem import EMPTY, Problem, size
 from recover.decoding.reduction import leanings, reduced, tolerance
 from recover.decoding.search import single_changes
 from recover.decoding.tree import FINISHED, NOT_STARTED, WALK, new_tree
 from verifiers.bits import pack_columns
 from verifiers.deadline import Deadline
-from verifiers.matrix import from_rows
+from verifiers.errors import OutOfTime
+from verifiers.matrix import as_binary, from_rows
 
 _STEPS_PER_CALL = 10_000_000
 _BATCH = 1024
 # Listing is given up once it has met this many families, and one in every so many steps.
 _CROWD = 4096
 _STEPS_PER_FAMILY = 20_000
+
+
+@cache
+def load() -> None:
+    """Compile or load the walk, so that a short deadline is not spent on that."""
+    trivial = Problem(as_binary([[1]]), np.zeros((1, 2)), 1)
+    _Tree(trivial, 0.0, Deadline()).first()
 
 
 def settle(ledger: Ledger, deadline: Deadline) -> None:
@@ -74,6 +83,9 @@ def _list_all(ledger: Ledger, deadline: Deadline) -> bool:
 def _add_neighbours(ledger: Ledger, deadline: Deadline) -> None:
     """Mark the columns that can join the best family, or replace one of its own, as possible."""
     problem, best = ledger.problem, ledger.best
+    # Rounding is of the size of the largest cost, so near misses are left to the tree.
+    exact = (problem.costs == np.round(problem.costs)).all() and problem.costs.sum() < 2**53
+    margin = 0 if exact else tolerance(problem, problem.costs.max())
     for owner, columns in enumerate(best):
         for dropped in (*columns, EMPTY) if len(columns) < problem.sparsity else columns:
             if deadline.expired:
@@ -81,9 +93,6 @@ def _add_neighbours(ledger: Ledger, deadline: Deadline) -> None:
             rest = tuple(column for column in columns if column != dropped)
             family = (*best[:owner], rest, *best[owner + 1 :])
             costs = problem.cost(family) + single_changes(problem, family)[owner]
-            # Rounding is of the size of the largest cost, so near misses are left to the tree.
-            exact = (problem.costs == np.round(problem.costs)).all() and problem.costs.sum() < 2**53
-            margin = 0 if exact else tolerance(problem, problem.costs.max())
             ledger.possible |= costs <= ledger.limit - margin
 
 

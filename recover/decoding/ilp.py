@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from recover.decoding.ledger import Ledger, OutOfTime
+from recover.decoding.ledger import Ledger
 from recover.decoding.problem import Problem, as_family, size
 from recover.decoding.reduction import leanings, reduced, tolerance
 from verifiers.deadline import Deadline
+from verifiers.errors import GaveUp, OutOfTime
 from verifiers.matrix import counts
 from verifiers.solvers import solve_ilp
 from verifiers.verdict import Family
@@ -61,7 +62,7 @@ class Model:
         if limit is not None:
             problem, self._columns = reduced(problem, limit)
         if problem.matrix.nnz * problem.components > MOST_TERMS:
-            raise OutOfTime
+            raise GaveUp(f"the ILP takes at most {MOST_TERMS:,} terms")
         self.model, self._sum = cp_model.CpModel(), cp_model.LinearExpr.weighted_sum
         self._holds = [self._booleans(problem.columns) for _ in range(problem.components)]
         for holds in self._holds:

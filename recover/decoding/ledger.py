@@ -11,15 +11,12 @@ from verifiers.verdict import Family
 MOST_LISTED = 200
 
 
-class OutOfTime(Exception):
-    """An engine stopped short. Its ledger holds real families, but perhaps not all that matter."""
-
-
 class Ledger:
     """The best family so far, and what the competing ones have in common.
 
     Competing families cost at most ``errors`` or, if that is None, as little as the best.
-    ``listed`` holds the first few of them, and all of them if ``all_listed``.
+    ``listed`` holds the first few of them, and all of them if ``all_listed``. An engine that
+    stops short leaves real families here, but perhaps not all that matter.
     """
 
     def __init__(self, problem: Problem, errors: float | None, start: Family) -> None:

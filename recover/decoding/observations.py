@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,6 @@ from verifiers.matrix import Matrix, as_binary
 
 Retests = Mapping[Any, float] | Iterable[tuple[Any, float]]
 """Pairs of a pool and its count, where a pool is one column or several."""
-
-
-class Loss(StrEnum):
-    WRONG_ROWS = "wrong-rows"
-    ABSOLUTE = "absolute"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +37,15 @@ class Observations:
         distance = np.abs(np.arange(excess.shape[1]) - excess.argmin(axis=1)[:, None])
         return self._by_row(np.minimum(excess, self.unit) * distance**1.5)
 
+    def cost(self, counts: np.ndarray) -> float:
+        return float(self._paid(counts).sum())
+
     def disagreeing(self, counts: np.ndarray) -> np.ndarray:
         """The rows with a result that another count would fit better."""
-        paid = self.costs[np.arange(len(self.rows)), counts[self.rows]]
-        return np.unique(self.rows[paid > self.costs.min(axis=1)])
+        return np.unique(self.rows[self._paid(counts) > self.costs.min(axis=1)])
+
+    def _paid(self, counts: np.ndarray) -> np.ndarray:
+        return self.costs[np.arange(len(self.rows)), counts[self.rows]]
 
     def _by_row(self, lines: np.ndarray) -> np.ndarray:
         table = np.zeros((self.matrix.shape[0], lines.shape[1]))
@@ -54,10 +53,9 @@ class Observations:
         return table
 
 
-def from_counts(
-    design: Design, counts: Any, rows: Any, components: int, loss: Loss
-) -> Observations:
+def from_counts(design: Design, counts: Any, rows: Any, losses: np.ndarray) -> Observations:
     """Counts, with NaN or None where missing, or the ``Results`` of ``load_results``."""
+    components = len(losses) - 1
     if hasattr(counts, "rows") and hasattr(counts, "counts"):
         if rows is not None:
             raise InputError("the results already name their rows; do not give rows too")
@@ -66,6 +64,8 @@ def from_counts(
         if rows is not None:
             raise InputError("the counts already name their rows; do not give rows too")
         rows, counts = [label for label, _ in counts.items()], [c for _, c in counts.items()]
+    elif rows is None and hasattr(counts, "iloc") and not counts.index.is_monotonic_increasing:
+        raise InputError("the counts' index is out of order; sort it, or make it the rows' labels")
     values = _numbers(counts, "counts")
     if values.ndim != 1:
         raise InputError(f"counts must be one vector, not of shape {values.shape}; see decode_many")
@@ -73,7 +73,7 @@ def from_counts(
     if (wrong := _out_of_range(values, components)).size:
         label = design.row_labels[positions[wrong[0]]]
         raise _bad_count(f"row {label}", values[wrong[0]], components)
-    return Observations(design.matrix, positions, _losses(values, components, loss))
+    return Observations(design.matrix, positions, _lines(values, losses))
 
 
 def from_table(design: Design, costs: Any, rows: Any, components: int) -> Observations:
@@ -97,7 +97,7 @@ def from_table(design: Design, costs: Any, rows: Any, components: int) -> Observ
     return Observations(design.matrix, positions, table, unit)
 
 
-def with_retests(observed: Observations, retests: Retests, loss: Loss) -> Observations:
+def with_retests(observed: Observations, retests: Retests, losses: np.ndarray) -> Observations:
     """Add a row below the design's for each retest."""
     pairs = list(retests.items() if isinstance(retests, Mapping) else retests)
     if not pairs:
@@ -116,18 +116,19 @@ def with_retests(observed: Observations, retests: Retests, loss: Loss) -> Observ
         observed,
         matrix=as_binary(sparse.vstack([observed.matrix, added.tocsc()])),
         rows=np.r_[observed.rows, height + np.arange(len(pairs))],
-        costs=np.r_[observed.costs, observed.unit * _losses(values, components, loss)],
+        costs=np.r_[observed.costs, observed.unit * _lines(values, losses)],
     )
 
 
-def _losses(values: np.ndarray, components: int, loss: Loss) -> np.ndarray:
-    distances = np.nan_to_num(np.abs(np.arange(components + 1) - values[:, None]))
-    return distances if loss is Loss.ABSOLUTE else np.minimum(distances, 1)
+def _lines(values: np.ndarray, losses: np.ndarray) -> np.ndarray:
+    missing = np.isnan(values)
+    return np.where(missing[:, None], 0.0, losses[np.where(missing, 0, values).astype(int)])
 
 
 def _has_labelled_index(counts: Any) -> bool:
     """Whether this is a pandas Series with text labels, whose order need not be the design's."""
-    return hasattr(counts, "items") and any(isinstance(label, str) for label, _ in counts.items())
+    is_series = hasattr(counts, "iloc") and counts.ndim == 1
+    return is_series and any(isinstance(label, str) for label in counts.index)
 
 
 def _numbers(source: Any, name: str) -> np.ndarray:

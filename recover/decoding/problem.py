@@ -4,14 +4,25 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numba
 import numpy as np
 
+from verifiers.bits import column_lists
 from verifiers.compiled import kernel
 from verifiers.matrix import Matrix, counts
 from verifiers.verdict import Family
 
 EMPTY = -1
 """An unused slot in the array form of a family, which is components x sparsity."""
+
+# A part of a kernel: it compiles faster, but cannot be called from Python or make arrays.
+subroutine = numba.njit(
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+    _nrt=False,
+    forceinline=True,
+    error_model="numpy",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +89,8 @@ def size(family: Family) -> int:
 
 def column_sums(matrix: Matrix, weights: np.ndarray) -> np.ndarray:
     """``weights @ matrix`` for a 2-D ``weights``, without SciPy's copy of the matrix as floats."""
-    rows = matrix.indices.astype(np.int32, copy=False).view()
-    rows.flags.writeable = False  # as a Design's is, so that one compiled version serves
     sums = np.empty((len(weights), matrix.shape[1]))
-    _sum_columns(matrix.indptr.astype(np.int64), rows, np.array(weights, float, order="C"), sums)
+    _sum_columns(*column_lists(matrix), np.array(weights, float, order="C"), sums)
     return sums
 
 

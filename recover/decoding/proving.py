@@ -8,8 +8,9 @@ from functools import partial
 
 from recover.decoding import enumeration, exact, ilp
 from recover.decoding.distance import Distances
-from recover.decoding.ledger import Ledger, OutOfTime
+from recover.decoding.ledger import Ledger
 from verifiers.deadline import Deadline, Progress, run_until
+from verifiers.errors import GaveUp, InputError, OutOfTime
 
 _HEAD_START = 0.5
 _ILP_DELAY = 2.0
@@ -57,13 +58,21 @@ def prove(
         return _race(ledger, {engine: 0.0}, deadline, progress)
     if distances.known_to_isolate(ledger):
         return ledger, "distance"
-    with suppress(OutOfTime):
-        exact.settle(ledger, deadline.share(0.5, at_most=_HEAD_START))
+    if settled_at_once(ledger, deadline, _HEAD_START):
         return ledger, Engine.SEARCH.value
     if distances.shown_to_isolate(ledger, deadline.share(0.1, at_most=10)):
         return ledger, "distance"
     delay = deadline.share(0.1, at_most=_ILP_DELAY).remaining
     return _race(ledger, {Engine.SEARCH: 0.0, Engine.ILP: delay}, deadline, progress)
+
+
+def settled_at_once(ledger: Ledger, deadline: Deadline, seconds: float) -> bool:
+    """Whether branch and bound, on its own, completes the ledger in a few ``seconds``."""
+    exact.load()
+    with suppress(OutOfTime):
+        exact.settle(ledger, deadline.share(0.5, at_most=seconds))
+        return True
+    return False
 
 
 def _race(
@@ -74,11 +83,16 @@ def _race(
 
     def run(engine: Engine) -> tuple[Ledger, str]:
         own = ledger.copy()
-        with suppress(OutOfTime):
+        try:
             if not race.over.wait(delays[engine]):
                 _SETTLERS[engine](own, race)
                 race.over.set()
                 return own, engine.value
+        except OutOfTime:
+            pass
+        except GaveUp as limit:
+            if len(delays) == 1:
+                raise InputError(f"{limit}; use the engine auto") from None
         return own, ""
 
     def tick() -> None:

@@ -71,8 +71,6 @@ def _ceiling(problem: Problem, limit: float) -> float:
 
 
 def _row_loads(problem: Problem, columns: np.ndarray) -> np.ndarray:
-    matrix = problem.matrix
-    chosen = np.zeros(problem.columns, bool)
-    chosen[columns] = True
-    rows = matrix.indices[np.repeat(chosen, np.diff(matrix.indptr))]
-    return np.bincount(rows, minlength=matrix.shape[0])
+    chosen = np.zeros(problem.columns, np.int32)
+    chosen[columns] = 1
+    return problem.matrix @ chosen

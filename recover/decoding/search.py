@@ -1,6 +1,6 @@
 """The heuristic step: a good family for any cost table, its neighbours' costs, and samples.
 
-Nothing here proves anything. All three functions take a ``Problem`` and give families in the
+Nothing here proves anything. The functions take a ``Problem`` and give families in the
 canonical form of ``as_family``. ``item_cost`` is charged for each column of each set: with costs
 that are negative log-likelihoods it is the prior's log odds against one more column.
 """
@@ -60,6 +60,18 @@ def search(
         if agreeing >= effort.agreeing or floor == lowest or deadline.expired:
             break
     return best
+
+
+def greedy(problem: Problem) -> Family:
+    """For one set: add the best column while that helps. Rough, but it needs no annealer."""
+    chosen: list[int] = []
+    while len(chosen) < problem.sparsity:
+        (changes,) = single_changes(problem, (tuple(chosen),))
+        changes[chosen] = 0
+        if changes.min() >= 0:
+            break
+        chosen.append(int(changes.argmin()))
+    return as_family([chosen])
 
 
 def single_changes(problem: Problem, family: Family) -> np.ndarray:

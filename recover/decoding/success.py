@@ -1,17 +1,17 @@
 """How often a design decodes right, by simulation."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from recover.decoding.decoder import Decoder
+from recover.decoding.losses import probability
 from recover.decoding.problem import as_family
 from recover.decoding.result import Status
 from recover.intervals import confidence_interval
 from verifiers.deadline import DEFAULT_TIME_LIMIT, Deadline, Progress
-from verifiers.errors import InputError, whole_number
+from verifiers.errors import whole_number
 from verifiers.matrix import counts
 
 # A trial may take this share of the time limit, so that one hard trial does not end the run.
@@ -77,8 +77,11 @@ def estimate_success(
     whole_number("positives", positives, minimum=0, maximum=columns)
     trials = whole_number("trials", trials)
     confidence_interval(0, 0, level)  # refuses a bad level before the work, not after it
-    when_zero = _probability("false_positive", false_positive, error_rate)
-    otherwise = _probability("false_negative", false_negative, error_rate)
+    when_zero = otherwise = probability("error_rate", error_rate)
+    if false_positive is not None:
+        when_zero = probability("false_positive", false_positive)
+    if false_negative is not None:
+        otherwise = probability("false_negative", false_negative)
     random, trial_seconds = np.random.default_rng(seed), deadline.remaining * _TRIAL_SHARE
     done = right = settled = misled = unproved = 0
     while done < trials and not deadline.expired:
@@ -112,10 +115,3 @@ def estimate_success(
         unproved=unproved,
         seconds=deadline.elapsed,
     )
-
-
-def _probability(name: str, value: float | None, error_rate: float) -> float:
-    name, value = ("error_rate", error_rate) if value is None else (name, value)
-    if not (isinstance(value, Real) and 0 <= value <= 1):
-        raise InputError(f"{name} must be a probability from 0 to 1, not {value!r}")
-    return float(value)

@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recover.decoding.problem import EMPTY, subroutine
 from verifiers.bits import ONE, ZERO
-from verifiers.compiled import kernel, lowest_bit
+from verifiers.compiled import lowest_bit
 
 # One level of the stack: a set in progress, after ``column`` joined it.
 LEVEL = np.dtype(
@@ -28,6 +29,7 @@ LEVEL = np.dtype(
         ("family_size", np.int64),
         ("live", np.int64),  # the first ``live`` of the stage's candidates may still join
         ("fresh", np.int64),  # whether ending the set here is yet to be tried
+        ("row", np.int64),  # the row whose candidates are being tried in turn, or EMPTY
         ("spent", np.float64),  # the relaxed cost, without wanted rows that are still missed
         ("reach", np.float64),  # at least what all free slots but one can gain
         ("pull", np.float64),  # at least the pull of the rows met
@@ -37,7 +39,9 @@ LEVEL = np.dtype(
 STAGE = np.dtype(
     [
         ("words", np.int64),  # wanted and avoided rows lie in this many leading words
-        ("unit", np.float64),  # the weight of all those rows, or 0 if they differ
+        ("wanted_weight", np.float64),  # the weight of every wanted row, if ``even``
+        ("avoided_weight", np.float64),
+        ("even", np.int64),
         ("pull_needed", np.float64),  # before the limit is taken off
         ("most_help", np.float64),  # no helping row pulls more than this
         ("least_harm", np.float64),  # every harming row pulls at least this much the other way
@@ -107,7 +111,7 @@ def new_tree(bits: np.ndarray, costs: np.ndarray, leanings: np.ndarray, sparsity
     )
 
 
-@kernel
+@subroutine
 def weigh(word: np.uint64, index: int, weights: np.ndarray, stage: int) -> float:
     """The weight of the rows in one word of a bit set."""
     total = 0.0
@@ -117,7 +121,7 @@ def weigh(word: np.uint64, index: int, weights: np.ndarray, stage: int) -> float
     return total
 
 
-@kernel
+@subroutine
 def open_stage(tree: Tree, walks: np.ndarray, depth: int) -> None:
     """Begin the next set, at ``depth``."""
     level, costs, counts = tree.levels[depth], tree.costs, tree.counts
@@ -125,10 +129,10 @@ def open_stage(tree: Tree, walks: np.ndarray, depth: int) -> None:
     facts, later_sets = tree.stages[stage], len(tree.stages) - 1 - stage
     level.stage, level.size, level.fresh, level.spent, level.reach = stage, 0, 1, 0.0, np.inf
     level.family_size = tree.levels[depth - 1].family_size if depth else 0
-    facts.words, facts.pull_needed = 0, 0.0
+    facts.words, facts.pull_needed, facts.even = 0, 0.0, 1
+    facts.wanted_weight = facts.avoided_weight = 0.0
     for word in range(tree.met.shape[1]):
         tree.met[depth, word] = tree.wanted[stage, word] = tree.avoided[stage, word] = ZERO
-    lightest, heaviest = np.inf, 0.0
     for row in range(len(costs)):
         mask = ONE << np.uint64(row & 63)
         if stage:
@@ -143,21 +147,26 @@ def open_stage(tree: Tree, walks: np.ndarray, depth: int) -> None:
         facts.pull_needed += tilted_miss
         tree.pulls[stage, row] = later_sets * leaning + tilted_miss - tilted_hit
         tree.weights[stage, row] = weight = abs(miss - hit)
-        if weight:
-            side = tree.wanted if hit < miss else tree.avoided
-            side[stage, row >> 6] |= mask
-            facts.words = (row >> 6) + 1
-            lightest, heaviest = min(lightest, weight), max(heaviest, weight)
-    facts.unit = heaviest if lightest == heaviest else 0.0
+        if weight == 0:
+            continue
+        if hit < miss:
+            tree.wanted[stage, row >> 6] |= mask
+            previous, facts.wanted_weight = facts.wanted_weight, weight
+        else:
+            tree.avoided[stage, row >> 6] |= mask
+            previous, facts.avoided_weight = facts.avoided_weight, weight
+        if previous and previous != weight:
+            facts.even = 0
+        facts.words = (row >> 6) + 1
     _round_pulls(tree, stage)
-    level.live, level.pull = 0, 0.0
+    level.live, level.pull, level.row = 0, 0.0, EMPTY
     for column in range(len(tree.bits)):
         tree.candidates[stage, level.live] = column
         level.live += column != walks[0].banned
     walks[0].steps += len(costs) * (later_sets + 2)
 
 
-@kernel
+@subroutine
 def _round_pulls(tree: Tree, stage: int) -> None:
     """Round the pulls up to three values, so that counting bits bounds them."""
     facts, pulls = tree.stages[stage], tree.pulls
