@@ -42,7 +42,8 @@ def _library() -> ctypes.CDLL:
 def _built(t: int, columns: int, most_rows: int) -> Iterator[tuple[int, float, float]]:
     library = _library()
     start = time.perf_counter()
-    table = library.cff_table_create(t, most_rows, columns)
+    # A table that ends at the size asked for misses some of its best designs.
+    table = library.cff_table_create(t, most_rows, 2 * columns)
     planned = time.perf_counter()
     design = library.cff_table_get_by_n(table, t, columns)
     done = time.perf_counter()

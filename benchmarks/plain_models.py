@@ -13,7 +13,7 @@ from verifiers.solvers import solve_sat
 
 
 def plain_ilp(dense: np.ndarray, column: int, t: int, seconds: float) -> bool:
-    """Can t other columns cover this one? CP-SAT runs with its own defaults."""
+    """Can t other columns cover this one?"""
     model = cp_model.CpModel()
     taken = [model.new_bool_var("") for _ in range(dense.shape[1])]
     model.add(taken[column] == 0)
@@ -21,6 +21,8 @@ def plain_ilp(dense: np.ndarray, column: int, t: int, seconds: float) -> bool:
     for row in np.flatnonzero(dense[:, column]):
         model.add_bool_or([taken[other] for other in np.flatnonzero(dense[row])])
     solver = cp_model.CpSolver()
+    # Without these, CP-SAT on few cores does not use the LP, and is dozens of times slower.
+    solver.parameters.num_workers, solver.parameters.linearization_level = 1, 2
     solver.parameters.max_time_in_seconds = seconds
     return solver.solve(model) != cp_model.UNKNOWN
 

@@ -13,7 +13,7 @@ from verifiers.compiled import stop_flag
 from verifiers.conditions import Cover, Distance
 from verifiers.deadline import Deadline, Progress, cores, run_until
 from verifiers.errors import OutOfTime
-from verifiers.matrix import Matrix
+from verifiers.matrix import Matrix, column_weights
 from verifiers.overlaps import Incidence, incidence
 from verifiers.symmetry import column_orbits
 
@@ -81,6 +81,8 @@ class Obligations(Generic[Kind]):
     def open_batches(self) -> list[np.ndarray]:
         """The open parts, in batches enough to keep every core busy to the end."""
         parts = np.flatnonzero(self.open)
+        # Light columns are the likeliest to be covered.
+        parts = parts[np.argsort(column_weights(self.matrix)[self.order[parts]], kind="stable")]
         size = min(len(parts) // (16 * cores()) + 1, 512)
         return [parts[start : start + size] for start in range(0, len(parts), size)]
 

@@ -17,10 +17,21 @@ _EXIT_STATUS = {
 _QUIET_SECONDS = 2
 
 
+def notice(text: str) -> None:
+    """Keep ``text`` for standard error until there is output, so that an error stands alone."""
+    click.get_current_context().meta.setdefault("notices", []).append(text)
+
+
+def _show_notices() -> None:
+    for text in click.get_current_context().meta.pop("notices", []):
+        click.echo(text, err=True)
+
+
 def report(result: object, text: str, as_json: bool, status: str = "holds") -> int:
     """Print ``result`` as JSON, or ``text``. A command returns what this does: its exit status."""
     from verifiers.documents import to_json
 
+    _show_notices()
     click.echo(to_json(result).decode() if as_json else text)
     return _EXIT_STATUS[status]
 
@@ -51,6 +62,7 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
         if bar is None:
             from tqdm import tqdm
 
+            _show_notices()
             made = tqdm(desc=description, total=total, initial=done, leave=False, mininterval=1)
             bar = stack.enter_context(made)
         bar.total = total

@@ -8,7 +8,7 @@ import click
 
 import designkit as dk
 from designkit.cli.options import claim_options, force_option, json_option, time_limit_option
-from designkit.cli.output import named, progress_bar, report
+from designkit.cli.output import named, notice, progress_bar, report
 from designkit.cli.reading import design_argument
 
 _EVIDENCE = {
@@ -54,7 +54,7 @@ def verify(
             return _report(dk.verify(design, claim, **options), design, as_json)
         verdict, made = dk.certify(design, claim, certificate, force=force, **options)
     wrote = f"Wrote {certificate}, with {_EVIDENCE[made.evidence]}." if made else ""
-    click.echo(wrote or "An undecided claim has no certificate.", err=True)
+    notice(wrote or "An undecided claim has no certificate.")
     return _report(verdict, design, as_json)
 
 
@@ -75,7 +75,7 @@ def check(design: dk.Design, certificate: str, time_limit: float, as_json: bool)
     with progress_bar("Checking") as progress:
         verdict = dk.check(design, certificate, time_limit, progress)
     if verdict.status != "undecided":
-        click.echo(f"The certificate is valid, with {_EVIDENCE[verdict.method]}.", err=True)
+        notice(f"The certificate is valid, with {_EVIDENCE[verdict.method]}.")
     return _report(verdict, design, as_json)
 
 

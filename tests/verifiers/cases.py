@@ -1,6 +1,7 @@
 """Small matrices, each with a claim that only just holds or only just fails."""
 
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
@@ -61,3 +62,10 @@ def check_engines(seed):
     for engine in ENGINES:
         assert dk.verify(matrix, claim, engine).status == expected, (seed, engine, claim)
     return claim.kind, expected
+
+
+def reed_solomon(prime, coefficients):
+    """Every polynomial with this many coefficients, as its graph over the prime field."""
+    powers = np.vander(np.arange(prime), coefficients)
+    values = powers @ np.array(list(product(range(prime), repeat=coefficients))).T % prime
+    return (values[:, None] == np.arange(prime)[:, None]).reshape(prime**2, -1)

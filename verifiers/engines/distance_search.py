@@ -23,12 +23,15 @@ MAX_LISTED = 4 * 10**6
 _CLASS_SIZE = 2**14
 _MAX_ROOM = 2**25
 _FEW_SETS = 10**6
+_ENTRIES_A_STEP = 10**8
+_TOO_MANY = "there are too many families to search"
 
 
 def settle(work: Obligations[Distance], deadline: Deadline) -> Confused | None:
     """``work.condition.necessary_cover()`` must be known to hold."""
     condition, columns = work.condition, work.matrix.shape[1]
-    if condition.components > 1 or condition.sparsity == 1 or _set_count(work) <= _FEW_SETS:
+    few = _set_count(columns, condition.sparsity) <= _FEW_SETS
+    if condition.components > 1 or condition.sparsity == 1 or few:
         sets, complete = _all_sets(columns, condition), True
     else:
         sets, complete = _suspect_sets(work, deadline)
@@ -47,17 +50,21 @@ def settle(work: Obligations[Distance], deadline: Deadline) -> Confused | None:
 
 def family_count(work: Obligations[Distance]) -> int:
     """The families that an exhaustive search hashes, or at least 2**64 if there are more."""
-    size = work.condition.components
-    return math.comb(_set_count(work) + size - 1, min(size, 64)) * work.condition.distance
+    size, sets = (
+        work.condition.components,
+        _set_count(work.matrix.shape[1], work.condition.sparsity),
+    )
+    return math.comb(sets + size - 1, min(size, 64)) * work.condition.distance
 
 
-def _set_count(work: Obligations[Distance]) -> int:
-    sizes = range(1, min(work.condition.sparsity, 64) + 1)
-    return sum(math.comb(work.matrix.shape[1], size) for size in sizes)
+def _set_count(columns: int, sparsity: int) -> int:
+    return sum(math.comb(columns, size) for size in range(1, min(sparsity, 64) + 1))
 
 
 def _all_sets(columns: int, condition: Distance) -> np.ndarray:
     largest = min(condition.sparsity, columns)
+    if _set_count(columns, largest) > MAX_LISTED:
+        raise GaveUp(_TOO_MANY)
     blocks = []
     for size in range(0 if condition.allow_empty else 1, largest + 1):
         block = _multisets(columns - size + 1, size) + np.arange(size, dtype=np.int32)
@@ -77,7 +84,7 @@ def _suspect_sets(work: Obligations[Distance], deadline: Deadline) -> tuple[np.n
 def _multisets(items: int, size: int) -> np.ndarray:
     """Every non-decreasing row of ``size`` numbers below ``items``, in lexicographic order."""
     if size > 64 or math.comb(items + size - 1, size) > MAX_LISTED if size else False:
-        raise GaveUp("there are too many families to search")
+        raise GaveUp(_TOO_MANY)
     table, lowest = np.empty((1, 0), np.int32), np.zeros(1, np.int64)
     for _ in range(size):
         repeats = items - lowest
@@ -97,6 +104,7 @@ def _search_size(
     classes = 1 << (total // max(_CLASS_SIZE, 2 * len(heads))).bit_length()
     usual_room = 2 << (total // classes + 8).bit_length()
     cleared: list[int] = []
+    witness = None
     work.steps = (0, classes * distance)
 
     def examine(number: int, stop: np.ndarray, _: Deadline) -> Confused | None:
@@ -112,7 +120,7 @@ def _search_size(
         first, second = ([columns[columns >= 0] for columns in sets[side]] for side in pair)
         return confused(work.matrix, first, second, work.condition.components)
 
-    for columns, hashes in _group_hashes(work, sets, distance):
+    for columns, hashes in _group_hashes(work, sets, distance, deadline):
         families = _file_by_class(columns, sets, hashes, heads, tails, classes)
         witness = work.sweep(range(classes), examine, deadline)
         if witness or deadline.expired:
@@ -122,18 +130,21 @@ def _search_size(
 
 
 def _group_hashes(
-    work: Obligations[Distance], sets: np.ndarray, groups: int
+    work: Obligations[Distance], sets: np.ndarray, groups: int, deadline: Deadline
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     height = work.matrix.shape[0]
     columns = np.pad(pack_columns(work.matrix), ((0, 1), (0, 0)))
     random = np.random.default_rng(0)
-    keys, group_of = (
-        random.integers(2**64, size=height, dtype=np.uint64),
-        random.permutation(height),
-    )
+    keys = random.integers(2**64, size=height, dtype=np.uint64)
+    group_of, step = random.permutation(height), _ENTRIES_A_STEP // height + 1
     for group in range(groups):
         rows = pack(group_of % groups == groups - 1 - group)
-        yield columns, hash_sets(columns, sets, rows, keys)
+        hashes = []
+        for start in range(0, len(sets), step):
+            if deadline.expired:
+                return
+            hashes.append(hash_sets(columns, sets[start : start + step], rows, keys))
+        yield columns, np.concatenate([np.empty(0, np.uint64), *hashes])
 
 
 def _file_by_class(

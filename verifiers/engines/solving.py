@@ -1,5 +1,7 @@
 """The SAT and ILP engines: a solver decides every distinct formula."""
 
+import threading
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +9,7 @@ import numpy as np
 
 from verifiers.deadline import Deadline
 from verifiers.drat import check_refutation
+from verifiers.formulas.exchange import cp_sat_text
 from verifiers.formulas.formula import Formula
 from verifiers.formulas.parts import formulas
 from verifiers.obligations import Obligations
@@ -59,23 +62,19 @@ def refute(clauses: list[list[int]], deadline: Deadline) -> str | set[int] | Non
 
 def ilp(work: Obligations[Any], deadline: Deadline) -> Witness | None:
     """CP-SAT gives no proof: what this settles rests on its word."""
-    from ortools.sat.python.cp_model import CpModel, LinearExpr
+    from ortools.sat.python.cp_model import CpModel
+
+    # Making a CpModel takes longer than solving most of these, so each thread refills its own.
+    models: dict[int, CpModel] = defaultdict(CpModel)
 
     def decide(formula: Formula, deadline: Deadline) -> Answer:
-        model = CpModel()
-        variables = [model.new_bool_var("") for _ in range(formula.variables)]
-        by_literal = [None, *variables, *(~variable for variable in reversed(variables))]
-        for clause in formula.clauses:
-            if deadline.expired:
-                return False
-            model.add_bool_or([by_literal[literal] for literal in clause])
-        for literals, weights, least in formula.inequalities():
-            terms = [by_literal[literal] for literal in literals]
-            model.add(LinearExpr.weighted_sum(terms, weights) >= least)
+        model = models[threading.get_ident()]
+        if not model.proto.parse_text_format(cp_sat_text(formula)):
+            raise RuntimeError("CP-SAT could not read our model")
         feasible, solver = solve_ilp(model, deadline, **_LEAN_SETTINGS)
         if solver is None:
             return feasible is False
-        return {at for at, variable in enumerate(variables, 1) if solver.boolean_value(variable)}
+        return {at for at, value in enumerate(solver.response_proto.solution) if value}
 
     return settle(work, deadline, decide)
 

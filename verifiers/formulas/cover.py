@@ -1,6 +1,8 @@
 """Can t other columns cover all but ``margin - 1`` of the rows that r chosen ones share?"""
 
 from collections.abc import Callable
+from functools import partial, reduce
+from itertools import compress
 
 import numpy as np
 
@@ -22,8 +24,10 @@ def encode(
 ) -> tuple[Formula, Callable[[set[int]], Witness]]:
     """The formula, and the function that reads a witness from a solution's true variables."""
     t, slack = work.condition.t, work.condition.margin - 1
-    target = np.array(covered(work.matrix, chosen, ()).rows, np.int64)
-    holds = unpack(work.incidence.row_bits[target], work.matrix.shape[1])
+    starts, rows, row_bits = work.incidence
+    shared = partial(np.intersect1d, assume_unique=True)
+    target = reduce(shared, (rows[starts[column] : starts[column + 1]] for column in chosen))
+    holds = unpack(row_bits[target], work.matrix.shape[1])
     holds[:, chosen] = False
     needed = len(target) - slack
     gains = holds.sum(axis=0, dtype=np.int32)
@@ -34,8 +38,8 @@ def encode(
     formula = Formula(deadline)
     taken = formula.new(len(columns))
     spared = formula.new(len(target) if slack else 0)
-    holders = ((np.flatnonzero(row) + 1).tolist() for row in holds)
-    formula.add(*(literals + spared[row : row + 1] for row, literals in enumerate(holders)))
+    for row, held in enumerate(holds.tolist()):
+        formula.add([*compress(taken, held), *spared[row : row + 1]])
     formula.at_most(spared, [(len(spared), slack)])
     # Gains rise along `taken`. The j-th best pick gains at least floors[j], which limits the weak.
     limits = [(int(np.searchsorted(gains, floor)), t - j - 1) for j, floor in enumerate(floors)]

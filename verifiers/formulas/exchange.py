@@ -1,4 +1,4 @@
-"""Formulas as text that outside solvers and proof checkers read."""
+"""Formulas as text that solvers and proof checkers read."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -12,6 +12,18 @@ def dimacs(clauses: Sequence[Sequence[int]]) -> str:
     return "".join([f"p cnf {variables} {len(clauses)}\n", *lines])
 
 
+def cp_sat_text(formula: Formula) -> str:
+    """A CP-SAT model in its text format. Variable 0 is unused, and negations count from -1."""
+    lines = ["variables { domain: [0, 1] }"] * (formula.variables + 1)
+    for clause in formula.clauses:
+        literals = [literal - (literal < 0) for literal in clause]
+        lines.append(f"constraints {{ bool_or {{ literals: {literals} }} }}")
+    for variables, weights, least in formula.inequalities():
+        terms = f"vars: {variables} coeffs: {weights} domain: [{least}, {2**62}]"
+        lines.append(f"constraints {{ linear {{ {terms} }} }}")
+    return "\n".join(lines)
+
+
 def integer_program(formula: Formula, notation: str) -> str:
     """A 0/1 program with the same solutions, in the "lp" or the "mps" notation."""
     from ortools.linear_solver.python.model_builder import LinearExpr, Model
@@ -21,9 +33,13 @@ def integer_program(formula: Formula, notation: str) -> str:
     variables = [model.new_bool_var(f"x{number}") for number in range(formula.variables + 1)]
     # Readers drop a constraint with no terms, so each has the term x0, which is held at zero.
     model.add(variables[0] <= 0)
-    clauses = (Inequality(clause, [1] * len(clause), 1) for clause in formula.clauses)
-    for literals, weights, least in chain(clauses, formula.inequalities()):
-        terms = [variables[at] if at > 0 else 1 - variables[-at] for at in literals]
-        model.add(LinearExpr.weighted_sum([variables[0], *terms], [1, *weights]) >= least)
+    for numbers, weights, least in chain(map(_linear, formula.clauses), formula.inequalities()):
+        terms = [variables[number] for number in (0, *numbers)]
+        model.add(LinearExpr.weighted_sum(terms, [1, *weights]) >= least)
     model.minimize(variables[0])
     return model.export_to_lp_string() if notation == "lp" else model.export_to_mps_string()
+
+
+def _linear(clause: list[int]) -> Inequality:
+    signs = [1 if literal > 0 else -1 for literal in clause]
+    return Inequality([abs(literal) for literal in clause], signs, 1 - signs.count(-1))

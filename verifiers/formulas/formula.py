@@ -13,10 +13,10 @@ MAX_CLAUSES = 2 * 10**6
 
 
 class Inequality(NamedTuple):
-    """The weights of the true literals add up to at least ``least``."""
+    """The weights of the true variables add up to at least ``least``."""
 
-    literals: Sequence[int]
-    weights: Sequence[int]
+    variables: list[int]
+    weights: list[int]
     least: int
 
 

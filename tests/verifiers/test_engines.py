@@ -1,0 +1,145 @@
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import designkit as dk
+from tests import brute
+from tests.verifiers.cases import ENGINES, check_engines, constant_weight, reed_solomon
+from verifiers import obligations
+from verifiers.conditions import Cover, Distance, implies
+from verifiers.engines import cover_search, distance_search
+from verifiers.verdict import Covered
+
+matrices = arrays(bool, st.tuples(st.integers(1, 9), st.integers(3, 6)))
+claims = st.one_of(
+    st.builds(dk.CoverFree, t=st.integers(1, 7), r=st.integers(1, 3), margin=st.integers(1, 2)),
+    st.builds(dk.Separable, t=st.integers(1, 7)),
+    st.builds(dk.Resolvable, components=st.integers(1, 2), sparsity=st.integers(1, 2)),
+)
+
+
+def test_engines_agree_with_brute_force_at_the_boundary():
+    seen = {check_engines(seed) for seed in range(120)}
+    assert len(seen) == 10, "every kind should both hold and fail"
+
+
+@given(matrices, claims, st.sampled_from(ENGINES))
+def test_engines_agree_on_degenerate_matrices(matrix, claim, engine):
+    assert bool(dk.verify(matrix, claim, engine)) == brute.holds(matrix, claim)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("column", [0, 63, 64, 124])
+def test_a_planted_cover_is_found(engine, column):
+    matrix = reed_solomon(5, 3)
+    assert dk.verify(matrix, dk.CoverFree(t=2), engine)
+    matrix[:, column] &= matrix[:, 30] | matrix[:, 99]
+    witness = dk.verify(matrix, dk.CoverFree(t=2), engine).witness
+    assert not (matrix[:, witness.columns[0]] & ~matrix[:, witness.covering].any(axis=1)).any()
+
+
+def test_the_threaded_path_gives_the_exact_margin(monkeypatch):
+    monkeypatch.setattr(obligations, "_INSTANT_WORD_OPERATIONS", 0)
+    for seed in range(6):
+        matrix = np.random.default_rng(seed).random((400, 14)) < 0.4
+        margin = brute.least_margin(matrix, r := 1 + seed % 2, 3)
+        assert dk.verify(matrix, dk.CoverFree(t=3, r=r, margin=margin))
+        assert dk.verify(matrix, dk.CoverFree(t=3, r=r, margin=margin + 1)).status == "fails"
+
+
+def test_single_sets_are_compared_through_their_covers(monkeypatch):
+    monkeypatch.setattr(distance_search, "_FEW_SETS", 0)
+    seen = set()
+    for seed in range(60):
+        matrix = np.random.default_rng(seed).random((14 + seed % 20, 9)) < 0.3
+        for claim in (dk.Separable(t=2), dk.Resolvable(components=1, sparsity=3, distance=2)):
+            seen.add(expected := brute.holds(matrix, claim))
+            assert bool(dk.verify(matrix, claim, "search")) == expected
+    assert seen == {True, False}
+
+
+def test_a_false_witness_never_reaches_the_user(monkeypatch):
+    monkeypatch.setattr(cover_search, "settle", lambda *_: Covered((0,), (1,), ()))
+    with pytest.raises(RuntimeError, match="false witness"):
+        dk.verify(np.eye(3), dk.CoverFree(t=1), "search")
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("claim", [dk.CoverFree(t=7, r=2), dk.Resolvable(components=3, sparsity=4)])
+def test_a_time_out_is_undecided(engine, claim):
+    matrix = np.random.default_rng(0).random((20_000, 60)) < 0.25
+    verdict = dk.verify(matrix, claim, engine, time_limit=0.1)
+    assert (verdict.status, bool(verdict)) == ("undecided", False)
+    assert verdict.settled < verdict.total
+
+
+def test_ctrl_c_stops_the_search():
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    matrix = constant_weight(np.random.default_rng(0), 4000, 3000, 200)
+    with pytest.raises(KeyboardInterrupt):
+        dk.verify(matrix, dk.CoverFree(t=14), time_limit=None, progress=interrupt)
+
+
+def test_few_columns_are_not_passed_vacuously():
+    assert dk.verify([[1, 1], [0, 1]], dk.CoverFree(t=5)).status == "fails"
+    assert "t=1 was checked" in dk.verify(np.eye(2), dk.CoverFree(t=5)).note
+    with pytest.raises(dk.InputError, match="only 2 columns"):
+        dk.verify(np.eye(2), dk.CoverFree(t=1, r=3))
+
+
+def test_thresholds_are_exact():
+    assert dk.RUFF(t=1, alpha=0.9).condition(50, weight=10).margin == 2
+    assert dk.RobustCoverFree(t=1, alpha=0.035).condition(100).margin == 8
+    assert dk.Resolvable(components=2, sparsity=1, alpha="1/7").alpha == Fraction(1, 7)
+
+
+@pytest.mark.parametrize("r", [1, 2])
+def test_only_true_symmetries_are_used(r):
+    shift = tuple(np.roll(np.arange(13), 1).tolist())
+    seen = set()
+    for seed, damaged in product(range(12), [False, True]):
+        bases = constant_weight(np.random.default_rng(seed), 13, 2, 6 + r)
+        matrix = np.column_stack([np.roll(bases, step, axis=0) for step in range(13)])
+        if damaged:
+            matrix[:, -1] = matrix[:, -2]
+        claim = dk.CoverFree(t=1, r=r)
+        design = dk.Design(
+            matrix, provenance=dk.Provenance(symmetries=(shift, (0, 0), shift[::-1]))
+        )
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(obligations, "_INSTANT_WORD_OPERATIONS", 0)
+            seen.add(verdict := bool(dk.verify(design, claim)))
+        assert verdict == brute.holds(matrix, claim)
+    assert False in seen and (r == 2 or True in seen)
+
+
+@pytest.mark.parametrize(("components", "sparsity", "columns"), [(2, 1, 5), (3, 1, 6), (1, 2, 6)])
+def test_the_sufficient_cover_suffices(components, sparsity, columns):
+    cover = Distance(components, sparsity, 1).sufficient_cover()
+    for seed in range(10):
+        matrix = np.random.default_rng(seed).random((60, columns)) < 1 / (cover.t + 1)
+        margin = brute.least_margin(matrix, cover.r, cover.t)
+        assert brute.least_distance(matrix, components, sparsity) >= margin
+
+
+def test_the_smaller_c_separates_all_families():
+    """Three sets of up to three columns differ on some pair of columns; four sets need not."""
+    pairs = np.array([row for row in product([0, 1], repeat=5) if 1 <= sum(row) <= 2])
+    assert Distance(3, 3, 1).sufficient_cover().r == 2
+    assert brute.least_distance(pairs, 3, 3) > 0
+    assert Distance(4, 4, 1).sufficient_cover().r == 3
+    assert brute.least_distance(pairs[pairs[:, 4] == 0, :4], 4, 4) == 0
+
+
+def test_implications():
+    assert implies(Cover(2, 6, 3), Distance(2, 2, 3))
+    assert not implies(Cover(2, 5, 3), Distance(2, 2, 3))
+    assert implies(Distance(1, 3, 1, True), Cover(1, 2, 1))
+    assert not implies(Distance(1, 3, 1, True), Cover(1, 3, 1))
