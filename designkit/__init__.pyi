@@ -1,6 +1,7 @@
 from . import catalog as catalog
 from . import formats as formats
 from . import plots as plots
+from . import searching as searching
 from .claims import RUFF as RUFF
 from .claims import Claim as Claim
 from .claims import CoverFree as CoverFree

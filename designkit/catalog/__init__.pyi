@@ -1,0 +1,12 @@
+from .adding import NotCertified as NotCertified
+from .adding import add as add
+from .adding import remove as remove
+from .checking import Finding as Finding
+from .checking import check as check
+from .entry import Entry as Entry
+from .store import SHIPPED as SHIPPED
+from .store import entries as entries
+from .store import find as find
+from .store import get as get
+from .store import has as has
+from .store import user_folder as user_folder

@@ -1,0 +1,168 @@
+"""An entry and its file: a line of format, a JSON header, an empty line and the design.
+
+The first line holds the header's SHA-256, and the header holds the design's, so a listing reads
+only headers and still notices when one was changed.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from designkit.files import PathLike
+from designkit.formats.limits import MAX_SIDE
+from verifiers.claims import Claim
+from verifiers.documents import from_json, to_builtins, to_json
+from verifiers.errors import InputError
+
+if TYPE_CHECKING:
+    from designkit.design import Design
+
+FORMAT, VERSION = "designkit-catalog-entry", 1
+SUFFIX, PROOF_SUFFIX = ".entry", ".proof"
+MAX_HEADER = 2**16
+MAX_BYTES = 2**30
+_USUAL_HEADER = 1024
+
+_Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+_Weight = Annotated[int, Meta(ge=0, le=MAX_SIDE)]
+_FIRST_LINE = re.compile(FORMAT + r" (\d{1,9})\b ?(.*)")
+
+
+class Evidence(Struct, frozen=True):
+    """The claim was shown by ``method``, for the matrix with this ``Design.digest``."""
+
+    method: str
+    digest: str
+
+
+class LowerBound(Struct, frozen=True):
+    """No design with as many columns has under ``rows`` rows. ``proof`` names a kept proof."""
+
+    rows: _Side
+    reason: str
+    proof: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")] | None = None
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """What is known of a design without reading it. ``name`` and ``path`` come from its file.
+
+    ``max_overlap`` is the most rows that two columns share, unless there are too many to count.
+    """
+
+    name: str = ""
+    claim: Claim
+    rows: _Side
+    columns: _Side
+    min_column_weight: _Weight
+    max_column_weight: _Weight
+    min_row_weight: _Weight
+    max_row_weight: _Weight
+    max_overlap: _Weight | None = None
+    recipe: str
+    source: str
+    seed: int | None
+    evidence: Evidence
+    lower_bound: LowerBound
+    checksum: str = ""
+    path: str = ""
+
+    @property
+    def optimal(self) -> bool:
+        """Whether these columns are proved to need all these rows."""
+        return self.lower_bound.rows == self.rows
+
+    @property
+    def proof_path(self) -> Path | None:
+        """The file that proves the lower bound, if one was kept."""
+        proof = self.lower_bound.proof
+        return Path(self.path).parent / "proofs" / (proof + PROOF_SUFFIX) if proof else None
+
+    def build(self) -> "Design":
+        """Read the design, and refuse it if its file was changed."""
+        return self.parse(self.read())
+
+    def read(self) -> str:
+        """The text of the entry's file."""
+        return _read(Path(self.path))
+
+    def read_proof(self) -> str:
+        """The text of the lower bound's proof, if one was kept."""
+        return _read(self.proof_path) if self.proof_path else ""
+
+    def parse(self, text: str) -> "Design":
+        """The design in the text of the entry's file."""
+        from designkit.catalog.body import decode
+
+        with _blaming(self.path):
+            entry, body = _split(text, self.path)
+            if entry != self or checksum(body) != self.checksum:
+                raise InputError("it was changed after it was verified")
+            return decode(body, self)
+
+
+def checksum(text: str) -> str:
+    return hashlib.sha256(text.rstrip().encode()).hexdigest()
+
+
+def read_entry(path: PathLike) -> Entry:
+    """Read the header alone."""
+    with _blaming(path), open(path, "rb", buffering=0) as stream:  # noqa: PTH123 (speed)
+        start = stream.read(_USUAL_HEADER)
+        if b"\n\n" not in start:
+            start += stream.read(MAX_HEADER)
+        return _split(_text(start), os.fspath(path))[0]
+
+
+def entry_text(entry: Entry, body: str) -> str:
+    """The content of the file for this header and design."""
+    fields = to_builtins(replace(entry, checksum=checksum(body)))
+    lines = (
+        f" {to_json(name).decode()}: {to_json(value).decode()}"
+        for name, value in fields.items()
+        if name not in ("name", "path")
+    )
+    header = "{\n" + ",\n".join(lines) + "\n}"
+    if len(header.encode()) > MAX_HEADER:
+        raise InputError(f"the recipe and source must be under {MAX_HEADER:,} bytes")
+    return f"{FORMAT} {VERSION} {checksum(header)}\n{header}\n\n{body}\n"
+
+
+def _read(path: Path) -> str:
+    with _blaming(path):
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is past the limit of {MAX_BYTES:,} bytes")
+        return _text(path.read_bytes())
+
+
+def _text(data: bytes) -> str:
+    """Git and editors on Windows change the ends of lines."""
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def _split(text: str, path: str) -> tuple[Entry, str]:
+    first, _, rest = text.partition("\n")
+    header, _, body = rest.partition("\n\n")
+    if not (stated := _FIRST_LINE.fullmatch(first)):
+        raise InputError(f"it does not start with {FORMAT!r} and a version, in UTF-8")
+    if int(stated[1]) != VERSION:
+        raise InputError(f"it has version {stated[1]} of the format; upgrade designkit to read it")
+    if stated[2] != checksum(header):
+        raise InputError("its header was changed after it was verified")
+    name = path.rpartition(os.sep)[2].removesuffix(SUFFIX)
+    return replace(from_json(header, Entry, "its header"), name=name, path=path), body
+
+
+@contextmanager
+def _blaming(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"cannot use the catalog file {path}: {cause}") from None

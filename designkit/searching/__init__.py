@@ -1,0 +1,5 @@
+"""Searches for designs: orbits under groups, local search and exact synthesis."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

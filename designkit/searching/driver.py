@@ -1,0 +1,123 @@
+"""The search's front door: check the request, play rounds, and keep the checkpoint."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from designkit.catalog.orbits import is_permutation
+from designkit.files import PathLike, refuse_existing
+from designkit.searching.groups.permutations import MAX_ORDER, Group, generate
+from designkit.searching.memory import Memory, recall
+from designkit.searching.packing.shapes import shapes
+from designkit.searching.result import SearchResult
+from designkit.searching.rounds import Run, fewest_columns
+from designkit.searching.tactics import METHODS
+from designkit.searching.trials import MAX_COLUMNS, MAX_ROWS
+from designkit.workers import workers
+from verifiers.claims import Claim
+from verifiers.deadline import DEFAULT_TIME_LIMIT, Deadline, Progress
+from verifiers.errors import InputError, whole_number
+
+_SECONDS_FOR_THREADS = 20
+_SECONDS_BETWEEN_SAVES = 2
+
+
+def search(
+    claim: Claim,
+    n: int | None = None,
+    m: int | None = None,
+    *,
+    method: str = "auto",
+    time_limit: float | None = DEFAULT_TIME_LIMIT,
+    rounds: int | None = None,
+    seed: int = 0,
+    group: Sequence[Sequence[int]] | None = None,
+    from_scratch: bool = False,
+    checkpoint: PathLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> SearchResult:
+    """Look for the fewest rows for ``n`` columns, or the most columns in ``m`` rows.
+
+    Given both, stop at the first design of that size. ``method`` is "orbits", "local", "exact" or
+    "auto", which mixes them. The search starts from the best known design unless ``from_scratch``,
+    and ends after ``time_limit`` seconds, after ``rounds`` more rounds, or at a proved optimum.
+
+    ``group`` lists permutations of the ``m`` rows that must permute the columns. ``checkpoint`` is
+    a file to keep up to date, and to resume from if it exists. Trials run on ``jobs`` cores (all,
+    by default) or on the Dask cluster at ``scheduler``.
+    """
+    deadline = Deadline(time_limit)
+    n, m = _checked_size(claim, n, m)
+    if method not in METHODS:
+        raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    prescribed = None if group is None else _checked_group(group, claim, m, n, method)
+    if checkpoint is not None:
+        refuse_existing(checkpoint, force=True)
+    generators = prescribed.generators.tolist() if prescribed else []
+    memory = recall(checkpoint, Memory(claim=claim, n=n, m=m, group=generators))
+    last_round = None if rounds is None else memory.rounds + whole_number("rounds", rounds)
+    scratch = from_scratch or prescribed is not None
+    run = Run(memory, method, whole_number("seed", seed, 0), prescribed, scratch, deadline)
+    run.begin()
+    brief = deadline.remaining <= _SECONDS_FOR_THREADS or (rounds is not None and rounds <= 3)
+    with workers(jobs, scheduler, brief) as pool, _saving(memory, checkpoint) as save:
+        while not (run.is_settled() or deadline.expired or memory.rounds == last_round):
+            for _ in run.play_round(pool):
+                if progress:
+                    progress(int(deadline.elapsed), int(min(time_limit or 0, 10**9)))
+            save()
+    return run.result()
+
+
+@contextmanager
+def _saving(memory: Memory, path: PathLike | None) -> Iterator[Callable[[], None]]:
+    """Only the first write may fail the search: a disk that fills later must not cost the result."""
+    if path is None:
+        yield lambda: None
+        return
+    memory.save(path)
+    saved, pause = memory.best, Deadline(_SECONDS_BETWEEN_SAVES)
+
+    def save(is_due: bool = False) -> None:
+        nonlocal saved, pause
+        if is_due or pause.expired or memory.best is not saved:
+            try:
+                memory.save(path)
+            except InputError as error:
+                logging.getLogger("designkit").warning("Warning: %s", error)
+            saved, pause = memory.best, Deadline(_SECONDS_BETWEEN_SAVES)
+
+    try:
+        yield save
+    finally:
+        save(is_due=True)
+
+
+def _checked_size(claim: Claim, n: int | None, m: int | None) -> tuple[int | None, int | None]:
+    if not isinstance(claim, Claim):
+        raise InputError(f"the claim must be one such as CoverFree(t=2), not {claim!r}")
+    if n is None and m is None:
+        raise InputError("give the number of columns (n) or of rows (m)")
+    return (
+        None if n is None else whole_number("n", n, fewest_columns(claim), MAX_COLUMNS),
+        None if m is None else whole_number("m", m, 1, MAX_ROWS),
+    )
+
+
+def _checked_group(
+    generators: Any, claim: Claim, m: int | None, n: int | None, method: str
+) -> Group:
+    if m is None or n is not None or method not in ("auto", "orbits"):
+        raise InputError("a group goes with the method orbits, and with m but not n")
+    if not shapes(claim, m):
+        raise InputError(f"a group needs a claim that packings satisfy, unlike {claim} in {m} rows")
+    if not len(generators) or not all(is_permutation(moves, m) for moves in generators):
+        raise InputError(f"each generator of the group must be a permutation of the {m} rows")
+    if not (group := generate(np.array(generators))):
+        raise InputError(f"the group's order is past the limit of {MAX_ORDER:,}")
+    return group

@@ -1,0 +1,1 @@
+"""Permutation groups to prescribe, as arrays with one permutation a line."""

@@ -1,0 +1,124 @@
+"""Large groups whose subgroups make good symmetries, and a way to draw from them."""
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+from designkit.constructions.groups import affine_group, projective_group
+from designkit.fields import finite_field, prime_power
+from designkit.searching.groups.permutations import (
+    Group,
+    generate,
+    random_action,
+    random_subgroup,
+    trivial,
+)
+
+
+def random_group(degree: int, least: int, most: int, random: Generator) -> Group:
+    """A group on ``degree`` points that moves most of them, with an order in range if possible."""
+    for _ in range(50):
+        wanted = math.ceil(least * (most / least) ** random.random())
+        abstract = random_subgroup(_random_family(degree, random), wanted, most, random)
+        for _ in range(3 if abstract.order >= max(least, 2) else 0):
+            group = generate(random_action(abstract, degree, random), abstract.order)
+            if group and group.order >= max(least, 2) and _moves_most_points(group):
+                return group
+    return trivial(degree)
+
+
+def _moves_most_points(group: Group) -> bool:
+    fixed = group.elements[1:] == group.elements[0]
+    return fixed.all(axis=0).sum() <= 3 and fixed.sum(axis=1).max() <= group.degree / 2
+
+
+def _random_family(degree: int, random: Generator) -> np.ndarray:
+    """Generators of a group with an orbit that fits a few times, or of a product of two."""
+    size = max(
+        2,
+        (degree - random.choice([0, 0, 1, 1, 2, 3])) // random.choice([1, 1, 1, 2, 2, 3, 4, 5, 6]),
+    )
+    if random.random() < 0.2:
+        size = random.integers(2, degree + 1)
+    factor = random.choice([d for d in range(1, size) if size % d == 0])
+    if factor > 1 and random.random() < 0.6:
+        return _product(_transitive(factor, random), _transitive(size // factor, random))
+    if random.random() < 0.25:
+        return _product(_transitive(size, random), _transitive(random.integers(2, 7), random))
+    return _transitive(size, random)
+
+
+def _transitive(size: int, random: Generator) -> np.ndarray:
+    families = [ring_affine]
+    if prime_power(size := int(size)):
+        families += [field_affine, field_affine, space_affine]
+    if prime_power(size - 1):
+        families.append(projective_line)
+    if size <= 8:
+        families.append(_symmetric)
+    if math.isqrt(size) ** 2 == size:
+        families.append(_torus_affine)
+    return families[random.integers(len(families))](size)
+
+
+def _product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    split, size = first.shape[1], first.shape[1] + second.shape[1]
+    generators = np.tile(np.arange(size), (len(first) + len(second), 1))
+    generators[: len(first), :split] = first
+    generators[len(first) :, split:] = second + split
+    return generators
+
+
+@cache
+def ring_affine(size: int) -> np.ndarray:
+    """x -> ax + b modulo ``size``. The shift is listed often, so that it is drawn often."""
+    points = np.arange(size)
+    units = [a for a in range(2, size) if math.gcd(a, size) == 1]
+    scalings = [points * a % size for a in units[:: len(units) // 64 + 1]]
+    return np.array([(points + 1) % size] * (len(scalings) + 1) + scalings)
+
+
+@cache
+def field_affine(size: int) -> np.ndarray:
+    """The shift, the scaling and the Frobenius map, which generate AΓL(1, size)."""
+    field = finite_field(size)
+    return np.array([*affine_group(field)[-2:], field.power(field.elements, field.prime)])
+
+
+@cache
+def space_affine(size: int) -> np.ndarray:
+    """AGL(d, p) on the p^d = ``size`` vectors."""
+    field = finite_field(size)
+    return np.vstack([field_affine(size), _linear_and_shifts(field.prime, field.degree)])
+
+
+@cache
+def _torus_affine(size: int) -> np.ndarray:
+    return _linear_and_shifts(math.isqrt(size), 2)
+
+
+def _linear_and_shifts(modulus: int, dimension: int) -> np.ndarray:
+    places = modulus ** np.arange(dimension)
+    vectors = np.arange(modulus**dimension)[:, None] // places % modulus
+    first = np.eye(dimension, dtype=int)[0]
+    images = [vectors + axis for axis in np.eye(dimension, dtype=int)]
+    images += [np.roll(vectors, 1, axis=1), vectors * (1 - 2 * first)]
+    if dimension > 1:
+        images.append(vectors + vectors[:, 1:2] * first)
+    return np.array(images) % modulus @ places
+
+
+@cache
+def projective_line(size: int) -> np.ndarray:
+    """PΓL(2, size - 1). The last point is infinity."""
+    field = finite_field(size - 1)
+    frobenius = np.append(field.power(field.elements, field.prime), field.order)
+    return np.array([*projective_group(field)[-3:], frobenius])
+
+
+@cache
+def _symmetric(size: int) -> np.ndarray:
+    """A cycle on each leading run of points."""
+    return np.array([np.r_[1:run, 0, run:size] for run in range(2, size + 1)])

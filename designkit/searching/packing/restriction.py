@@ -1,0 +1,72 @@
+"""Choosing the rows of a larger design that keep the most columns heavy enough."""
+
+import numpy as np
+from numpy.random import Generator
+
+from designkit.searching.groups.permutations import Group, generate, trivial
+
+_DRAWS = 40
+_SWAP_WORK = 4 * 10**7
+
+
+def restrict(
+    ones: np.ndarray, group: Group, rows: int, weight: int, random: Generator
+) -> tuple[np.ndarray, Group]:
+    """Blocks of ``weight`` on ``rows`` points, from the columns-by-rows booleans ``ones``.
+
+    Whole orbits of points are dropped, and new fixed points make up any shortfall.
+    """
+    surplus = ones.shape[1] - rows
+    kept = np.ones(ones.shape[1], bool)
+    if surplus > 0 and group.order == 1:
+        kept = _best_by_swaps(ones.astype(np.float32), surplus, weight, random)
+    elif surplus > 0:
+        kept = _best_orbits(ones, group.point_orbits, surplus, weight, random)
+    ones = ones[:, kept]
+    ones = ones[ones.sum(axis=1) >= weight]
+    blocks = np.argsort(ones + random.random(ones.shape), axis=1)[:, -weight:]
+    generators = np.tile(np.arange(rows), (len(group.generators), 1))
+    generators[:, : kept.sum()] = (np.cumsum(kept) - 1)[group.generators[:, kept]]
+    return random.permutation(blocks), generate(generators, group.order) or trivial(rows)
+
+
+def _best_orbits(
+    ones: np.ndarray, orbits: np.ndarray, surplus: int, weight: int, random: Generator
+) -> np.ndarray:
+    names, sizes = np.unique(orbits, return_counts=True)
+    spare, choices = ones.sum(axis=1) - weight, []
+    for _ in range(_DRAWS):
+        dropped, left = [], surplus
+        for at in [*random.permutation(len(names)), *np.argsort(sizes)]:
+            if sizes[at] <= left and at not in dropped:
+                dropped.append(at)
+                left -= sizes[at]
+        if left:  # the smallest orbit that remains is too large, but one has to go
+            dropped.append(next(at for at in np.argsort(sizes) if at not in dropped))
+        choices.append(np.isin(orbits, names[dropped]))
+    choices = list(np.unique(choices, axis=0))
+    return ~max(choices, key=lambda gone: (ones[:, gone].sum(axis=1) <= spare).sum())
+
+
+def _best_by_swaps(ones: np.ndarray, surplus: int, weight: int, random: Generator) -> np.ndarray:
+    """Tabu search, swapping a kept row with a dropped one."""
+    points = ones.shape[1]
+    kept = random.permutation(points) >= surplus
+    best, most, rested = kept.copy(), -1, np.zeros(points)
+    for step in range(1, min(max(_SWAP_WORK // (ones.size * points // 8), 2 * surplus), 600)):
+        counts = ones @ kept.astype(np.float32)
+        if (alive := (counts >= weight).sum()) > most:
+            best, most = kept.copy(), alive
+        barely, nearly = ones[counts == weight], ones[counts == weight - 1]
+        gains = (
+            -barely[:, kept].T @ (1 - barely[:, ~kept]) + (1 - nearly[:, kept]).T @ nearly[:, ~kept]
+        )
+        gains += (
+            random.random(gains.shape)
+            - 1e6 * (rested[kept, None] > step)
+            - 1e6 * (rested[~kept] > step)
+        )
+        leaving, entering = np.unravel_index(gains.argmax(), gains.shape)
+        swapped = [np.flatnonzero(kept)[leaving], np.flatnonzero(~kept)[entering]]
+        kept[swapped], rested[swapped] = [False, True], step + random.integers(1, 4)
+    return best

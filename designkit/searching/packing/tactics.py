@@ -1,0 +1,131 @@
+"""The orbit search for packings: try new groups, or start again from an old design."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from designkit.searching.groups.families import random_group
+from designkit.searching.groups.permutations import Group, random_subgroup
+from designkit.searching.packing.geometries import geometries
+from designkit.searching.packing.packer import Packer
+from designkit.searching.packing.restriction import restrict
+from designkit.searching.packing.shapes import Shape
+from designkit.searching.trials import Candidate, Tactic, Task, origin
+from verifiers.deadline import Deadline
+
+_ORIGIN = "orbit search"
+_MOST_WORK = 3 * 10**7
+_MOST_ORDER = 5000
+
+
+def tactics(
+    options: list[Shape], columns: int, parents: Mapping[str, Candidate]
+) -> Iterator[Tactic]:
+    """Fresh groups and classical geometries for each shape, and a new start from each parent."""
+    best = max(shape.promise for shape in options)
+    for shape in options:
+        share = (shape.promise / best) ** 2
+        if share > 0.1 and shape.capacity >= 0.8 * columns:
+            # A large space leaves time for few groups, and few groups are good.
+            haste = min(1, _work(shape) / _setup(shape) / 8) ** 0.5
+            yield Tactic(f"groups {shape}", 6 * share**2 * haste, partial(_explore, shape))
+            for name, build, blocks in geometries(shape):
+                reach = min(1.3, blocks / (0.65 * columns)) if blocks < math.inf else share**0.25
+                yield Tactic(f"{name} {shape}", 1.5 * reach**4, partial(_complete, shape, build))
+    for name, parent in parents.items():
+        usual = np.median([len(column) for column in parent.base])
+        if light := [shape for shape in options if shape.weight <= usual <= shape.weight + 2]:
+            expected = parent.columns * min(1, light[-1].rows / parent.rows) ** usual
+            share = 0.8 * min(1, 1.08 * expected / columns) ** 4
+            yield Tactic(name, share, partial(_rework, light[-1], parent, False))
+
+
+def prescribed(options: list[Shape], group: Group) -> Iterator[Tactic]:
+    """Search under the user's group alone."""
+    best = max(shape.promise for shape in options)
+    for shape in options:
+        yield Tactic(f"{shape}", (shape.promise / best) ** 2, partial(_under, shape, group))
+
+
+def _work(shape: Shape) -> float:
+    return min(_MOST_WORK, 5000 * shape.capacity * shape.subsets_of_block)
+
+
+def _setup(shape: Shape) -> float:
+    return 10 * math.comb(shape.rows, shape.strength)
+
+
+def _under(shape: Shape, group: Group, task: Task) -> Candidate | None:
+    random, packer = np.random.default_rng(task.seed), Packer(shape, group)
+    packer.anneal(_work(shape), random.uniform(0.1, 0.3), random, Deadline(task.seconds))
+    return _candidate(packer, f"{_ORIGIN} under a prescribed group of order {group.order}")
+
+
+def _explore(shape: Shape, task: Task) -> Candidate | None:
+    """Glance at several groups, and stay with the best as long as they keep up with the rival."""
+    random, deadline, work = np.random.default_rng(task.seed), Deadline(task.seconds), _work(shape)
+    setup = _setup(shape)
+    glance = min(max(setup, 1000 * shape.capacity), work / 8)
+    most = min(max(shape.capacity, 4 * shape.rows), _MOST_ORDER)
+    least = min(shape.capacity // 50 + 2, most // 8)
+    packers: list[Packer] = []
+    for _ in range(math.ceil(work / (setup + glance + 5 * 10**5))):
+        packer = Packer(shape, random_group(shape.rows, least, most, random))
+        packer.anneal(glance, 0.15, random, deadline)
+        packers = sorted([*packers, packer], key=lambda packer: -packer.size)[:3]
+        if deadline.expired:
+            break
+    for packer in packers:
+        for pace, share in ((0.8, 0.2), (0.9, 0.6), (0.97, 2)):
+            if packer.size >= pace * max(task.rival, packers[0].size):
+                packer.anneal(work * share, random.uniform(0.1, 0.25), random, deadline)
+    best = max(packers, key=lambda packer: packer.size)
+    return _candidate(best, f"{_ORIGIN} under a group of order {best.group.order}")
+
+
+def _complete(shape: Shape, build: Callable[[], Candidate], task: Task) -> Candidate | None:
+    return _rework(shape, build(), True, task)
+
+
+def _rework(shape: Shape, parent: Candidate, classical: bool, task: Task) -> Candidate | None:
+    """Fit a design to these rows, keep some of its symmetry, and anneal it while that pays."""
+    random, deadline, work = np.random.default_rng(task.seed), Deadline(task.seconds), _work(shape)
+    work = max(work, _setup(shape))
+    blocks, group = _start(parent, shape, classical, random)
+    packer = Packer(shape, group)
+    packer.offer(blocks, lock=classical and random.random() < 0.7)
+    temperature = random.uniform(0.05, 0.2)
+    packer.anneal(work / 4, temperature, random, deadline)
+    for _ in range(10):
+        before = packer.size
+        packer.anneal(work / 2, temperature, random, deadline)
+        if packer.size == before or packer.size + 6 * (packer.size - before) < task.rival:
+            break
+    step = f"annealed on {shape.rows} rows" + f" under a group of order {group.order}" * (
+        group.order > 1
+    )
+    return _candidate(packer, f"{origin(parent.recipe)}; {step}", parent.source)
+
+
+def _start(
+    parent: Candidate, shape: Shape, classical: bool, random: Generator
+) -> tuple[np.ndarray, Group]:
+    ones = parent.ones()
+    generators = np.array(parent.generators, np.int32).reshape(-1, parent.rows)
+    most = max(shape.capacity // 30, 12)
+    wanted = 1 if random.random() < 0.2 else (most / 2) ** random.uniform(0.4 * classical, 1)
+    starts = []
+    for _ in range(1 if parent.rows <= shape.rows or wanted == 1 or not len(generators) else 6):
+        group = random_subgroup(generators, math.ceil(wanted), most, random)
+        starts.append(restrict(ones, group, shape.rows, shape.weight, random))
+    return max(starts, key=lambda start: len(start[0]) * start[1].order ** 0.03)
+
+
+def _candidate(packer: Packer, recipe: str, source: str = "") -> Candidate | None:
+    base = sorted(map(tuple, packer.base_blocks.tolist()))
+    generators = list(map(tuple, packer.group.generators.tolist()))
+    rows, order = packer.shape.rows, packer.group.order
+    return Candidate(rows, packer.size, base, recipe, generators, order, source) if base else None
