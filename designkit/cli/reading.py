@@ -7,6 +7,7 @@ import click
 
 import designkit as dk
 from designkit.cli.options import Command
+from designkit.cli.output import notice
 
 # Keyed by the keyword of ``load`` or ``load_results`` that each option sets.
 _DESIGN_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -57,8 +58,7 @@ def design_argument(command: Command) -> Command:
     @functools.wraps(command)
     def with_design(design: str, **arguments: Any) -> Any:
         loaded = dk.load(design, **_take("design", _DESIGN_OPTIONS, arguments))
-        if not hasattr(command, "reads_results"):
-            click.echo(loaded.reading, err=True)
+        notice(str(loaded.reading))
         return command(design=loaded, **arguments)
 
     return _declare("design", _DESIGN_OPTIONS, with_design)
@@ -74,11 +74,9 @@ def results_argument(command: Command) -> Command:
             raise click.UsageError("--where takes COLUMN=VALUE, as in Target=N1")
         options["where"] = dict(condition.split("=", 1) for condition in options["where"])
         loaded = dk.load_results(results, design, **options)
-        click.echo(f"{design.reading}\n{loaded.reading}", err=True)
+        notice(loaded.reading)
         return command(design=design, results=loaded, **arguments)
 
-    # The design is reported only once both files are read, so that an error stands alone.
-    vars(with_results)["reads_results"] = True
     return _declare("results", _RESULTS_OPTIONS, with_results)
 
 
