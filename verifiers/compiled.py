@@ -9,6 +9,8 @@ import numpy as np
 from numba.core import event, types
 from numba.extending import intrinsic
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, release the GIL, and cache on disk wherever that is writable.
@@ -17,9 +19,14 @@ def kernel(function: Callable[..., Any]) -> Any:
     files call, delete their ``__pycache__``.
     """
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:  # numba found no writable cache
-        return numba.njit(function, nogil=True, error_model="numpy")
+        return numba.njit(function, nogil=True, **_OPTIONS)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """A part of a kernel. It compiles faster, but cannot be called from Python or make arrays."""
+    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
 
 
 class _CompileNotice(event.Listener):

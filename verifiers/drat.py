@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verifiers.compiled import kernel, raised, stop_flag
+from verifiers.compiled import kernel, raised, stop_flag, subroutine
 from verifiers.deadline import Deadline, run_until
 
 _INVALID, _VALID, _STOPPED = range(3)
@@ -129,7 +129,7 @@ def _replay(store: _Clauses, steps: np.ndarray, given: int, stop: np.ndarray) ->
     return _INVALID
 
 
-@kernel
+@subroutine
 def _is_implied(store: _Clauses, start: int, free: int, fixed: int) -> bool:
     for at in range(free):
         negation = store.literals[start + at] ^ 1
@@ -140,7 +140,7 @@ def _is_implied(store: _Clauses, start: int, free: int, fixed: int) -> bool:
     return conflict
 
 
-@kernel
+@subroutine
 def _propagate(store: _Clauses, done: int, height: int) -> tuple[int, bool]:
     """Extend the trail by unit propagation; return its height and whether a clause is false."""
     literals, starts, deleted, first_watch, watches, true, trail = store

@@ -1,5 +1,6 @@
 """A condition on a matrix, cut into parts that engines settle one by one."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -15,19 +16,22 @@ from verifiers.deadline import Deadline, Progress, cores, run_until
 from verifiers.errors import OutOfTime
 from verifiers.matrix import Matrix, column_weights
 from verifiers.overlaps import Incidence, incidence
-from verifiers.symmetry import column_orbits
+from verifiers.symmetry import column_permutations, leading_sets, orbit_leaders
 
 Kind = TypeVar("Kind", Cover, Distance)
 Item = TypeVar("Item")
 Found = TypeVar("Found")
 
 _INSTANT_WORD_OPERATIONS = 10**7
+_MOST_LISTED_SETS = 10**6
+_LARGEST_LISTED_SET = 8
 
 
 class Obligations(Generic[Kind]):
     """The condition holds once no part is ``open``.
 
-    Part p of a ``Cover`` is every r-set of columns whose first, in ``order``, is ``order[p]``.
+    Part p of a ``Cover`` is every r-set of columns whose first, in ``order``, is ``order[p]``; or,
+    where symmetries let us list the r-sets that matter, it is ``listed[p]`` alone.
     Part p of a ``Distance`` is every two families that differ in exactly p + 1 sets.
     """
 
@@ -36,6 +40,7 @@ class Obligations(Generic[Kind]):
         self.condition: Kind = condition
         self.progress = progress
         self.order = np.arange(matrix.shape[1])
+        self.listed = np.empty((0, 0), np.int32)
         if isinstance(condition, Cover):
             self.open = np.ones(matrix.shape[1] - condition.r + 1, bool)
         else:
@@ -67,22 +72,32 @@ class Obligations(Generic[Kind]):
     def use_symmetries(
         self: "Obligations[Cover]", symmetries: Sequence[Sequence[int]], deadline: Deadline
     ) -> None:
-        """Leave open only the r-sets that start with the first column of an orbit."""
-        if symmetries:
-            orbits = column_orbits(self.matrix, symmetries, deadline)
+        """Leave open one r-set of each orbit, or those that start with the first column of one."""
+        r = self.condition.r
+        if not (permutations := column_permutations(self.matrix, symmetries, deadline)):
+            return
+        if 1 < r <= _LARGEST_LISTED_SET and math.comb(len(self.order), r) <= _MOST_LISTED_SETS:
+            self.listed = leading_sets(permutations, r)
+            self.open = np.ones(len(self.listed), bool)
+        else:
+            orbits = orbit_leaders(permutations)
             self.order = np.argsort(orbits, kind="stable")
             self.open &= (np.diff(orbits[self.order], prepend=-1) > 0)[: len(self.open)]
 
     def column_sets(self: "Obligations[Cover]", part: int) -> Iterator[tuple[int, ...]]:
+        if len(self.listed):
+            return iter([tuple(self.listed[part].tolist())])
         later = self.order[part + 1 :].tolist() if self.condition.r > 1 else []
-        for rest in combinations(later, self.condition.r - 1):
-            yield int(self.order[part]), *rest
+        return (
+            (int(self.order[part]), *rest) for rest in combinations(later, self.condition.r - 1)
+        )
 
     def open_batches(self) -> list[np.ndarray]:
         """The open parts, in batches enough to keep every core busy to the end."""
         parts = np.flatnonzero(self.open)
         # Light columns are the likeliest to be covered.
-        parts = parts[np.argsort(column_weights(self.matrix)[self.order[parts]], kind="stable")]
+        firsts = self.listed[:, 0] if len(self.listed) else self.order
+        parts = parts[np.argsort(column_weights(self.matrix)[firsts[parts]], kind="stable")]
         size = min(len(parts) // (16 * cores()) + 1, 512)
         return [parts[start : start + size] for start in range(0, len(parts), size)]
 

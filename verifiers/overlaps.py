@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verifiers.bits import ZERO, bit, column_lists, pack_rows
-from verifiers.compiled import kernel, raised
+from verifiers.compiled import kernel, raised, subroutine
 from verifiers.errors import GaveUp
 from verifiers.matrix import Matrix
 
@@ -36,7 +36,7 @@ def empty_planes(matrix: Incidence) -> np.ndarray:
     return np.empty((height.bit_length() + 3, words), np.uint64)
 
 
-@kernel
+@subroutine
 def count_overlaps(row_bits: np.ndarray, rows: np.ndarray, count: int, planes: np.ndarray) -> int:
     """Add up the first ``count`` of ``rows`` into ``planes``, and return the planes used."""
     words, zero_row = row_bits.shape[1], len(row_bits) - 1
@@ -67,18 +67,18 @@ def count_overlaps(row_bits: np.ndarray, rows: np.ndarray, count: int, planes: n
     return levels
 
 
-@kernel
+@subroutine
 def _full_adder(a: np.uint64, b: np.uint64, c: np.uint64) -> tuple[np.uint64, np.uint64]:
     return a ^ b ^ c, (a & b) | ((a ^ b) & c)
 
 
-@kernel
+@subroutine
 def forget_column(planes: np.ndarray, levels: int, column: int) -> None:
     for level in range(levels):
         planes[level, column >> 6] &= ~bit(column)
 
 
-@kernel
+@subroutine
 def largest_count(planes: np.ndarray, levels: int) -> int:
     leaders = planes[-1]
     for word in range(len(leaders)):
@@ -95,9 +95,9 @@ def largest_count(planes: np.ndarray, levels: int) -> int:
     return largest
 
 
-@kernel
-def columns_with_count(planes: np.ndarray, levels: int, count: int) -> np.ndarray:
-    """A bit set, which the next call on these planes overwrites."""
+@subroutine
+def mark_count(planes: np.ndarray, levels: int, count: int) -> None:
+    """Make the last plane the bit set of the columns with this count."""
     matches = planes[-1]
     for word in range(len(matches)):
         matches[word] = ~ZERO
@@ -105,7 +105,6 @@ def columns_with_count(planes: np.ndarray, levels: int, count: int) -> np.ndarra
         plane, flip = planes[level], ZERO if count >> level & 1 else ~ZERO
         for word in range(len(matches)):
             matches[word] &= plane[word] ^ flip
-    return matches
 
 
 @kernel

@@ -51,11 +51,11 @@ def verify(
     with progress_bar("Verifying") as progress:
         options: Any = {"engine": engine, "time_limit": time_limit, "progress": progress}
         if certificate is None:
-            return _report(dk.verify(design, claim, **options), design, as_json)
+            return report_verdict(dk.verify(design, claim, **options), design, as_json)
         verdict, made = dk.certify(design, claim, certificate, force=force, **options)
     wrote = f"Wrote {certificate}, with {_EVIDENCE[made.evidence]}." if made else ""
     notice(wrote or "An undecided claim has no certificate.")
-    return _report(verdict, design, as_json)
+    return report_verdict(verdict, design, as_json)
 
 
 @click.command()
@@ -76,7 +76,7 @@ def check(design: dk.Design, certificate: str, time_limit: float, as_json: bool)
         verdict = dk.check(design, certificate, time_limit, progress)
     if verdict.status != "undecided":
         notice(f"The certificate is valid, with {_EVIDENCE[verdict.method]}.")
-    return _report(verdict, design, as_json)
+    return report_verdict(verdict, design, as_json)
 
 
 @click.command()
@@ -113,7 +113,7 @@ def export(
     return report(index, text, as_json, status)
 
 
-def _report(verdict: dk.Verdict, design: dk.Design, as_json: bool) -> int:
+def report_verdict(verdict: dk.Verdict, design: dk.Design, as_json: bool) -> int:
     from verifiers.documents import to_builtins
 
     result = to_builtins(verdict)

@@ -13,6 +13,7 @@ from tests.verifiers.cases import ENGINES, check_engines, constant_weight, reed_
 from verifiers import obligations
 from verifiers.conditions import Cover, Distance, implies
 from verifiers.engines import cover_search, distance_search
+from verifiers.symmetry import leading_sets
 from verifiers.verdict import Covered
 
 matrices = arrays(bool, st.tuples(st.integers(1, 9), st.integers(3, 6)))
@@ -100,24 +101,25 @@ def test_thresholds_are_exact():
     assert dk.Resolvable(components=2, sparsity=1, alpha="1/7").alpha == Fraction(1, 7)
 
 
-@pytest.mark.parametrize("r", [1, 2])
-def test_only_true_symmetries_are_used(r):
-    shift = tuple(np.roll(np.arange(13), 1).tolist())
-    seen = set()
-    for seed, damaged in product(range(12), [False, True]):
-        bases = constant_weight(np.random.default_rng(seed), 13, 2, 6 + r)
-        matrix = np.column_stack([np.roll(bases, step, axis=0) for step in range(13)])
-        if damaged:
-            matrix[:, -1] = matrix[:, -2]
-        claim = dk.CoverFree(t=1, r=r)
-        design = dk.Design(
-            matrix, provenance=dk.Provenance(symmetries=(shift, (0, 0), shift[::-1]))
-        )
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(obligations, "_INSTANT_WORD_OPERATIONS", 0)
-            seen.add(verdict := bool(dk.verify(design, claim)))
-        assert verdict == brute.holds(matrix, claim)
-    assert False in seen and (r == 2 or True in seen)
+@pytest.mark.parametrize(("r", "most_listed"), [(1, 0), (2, 0), (2, 100), (3, 1000)])
+def test_only_true_symmetries_are_used(r, most_listed, monkeypatch):
+    monkeypatch.setattr(obligations, "_INSTANT_WORD_OPERATIONS", 0)
+    monkeypatch.setattr(obligations, "_MOST_LISTED_SETS", most_listed)
+    shift = tuple(np.roll(np.arange(120).reshape(-1, 4), 1, axis=1).ravel().tolist())
+    provenance = dk.Provenance(symmetries=(shift, (0, 0), shift[::-1]))
+    for seed, damaged in product(range(4), [False, True]):
+        bases = np.random.default_rng(seed).random((30, 4, 2)) < 0.6
+        matrix = np.hstack([np.roll(bases, step, axis=1).reshape(120, 2) for step in range(4)])
+        matrix[:30, -1] &= not damaged
+        design, margin = dk.Design(matrix, provenance=provenance), brute.least_margin(matrix, r, 1)
+        assert not dk.verify(design, dk.CoverFree(t=1, r=r, margin=margin + 1))
+        verdict, certificate = dk.certify(design, dk.CoverFree(t=1, r=r, margin=margin))
+        assert verdict and dk.check(matrix, certificate)
+
+
+def test_one_set_leads_each_orbit():
+    assert leading_sets([np.roll(np.arange(7), 1)], 2).tolist() == [[0, 1], [0, 2], [0, 3]]
+    assert len(leading_sets([np.roll(np.arange(7), 1), np.arange(7) * 3 % 7], 3)) == 2
 
 
 @pytest.mark.parametrize(("components", "sparsity", "columns"), [(2, 1, 5), (3, 1, 6), (1, 2, 6)])

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from verifiers.bits import ONE, ZERO, bit
-from verifiers.compiled import kernel, lowest_bit, popcount, raised
+from verifiers.compiled import kernel, lowest_bit, popcount, raised, subroutine
 from verifiers.overlaps import (
     Incidence,
-    columns_with_count,
     count_overlaps,
     empty_planes,
     forget_column,
     largest_count,
+    mark_count,
 )
 
 EXHAUSTED, UNFINISHED = 0, 1
@@ -69,6 +69,7 @@ class Search(NamedTuple):
     matrix: Incidence
     row_weights: np.ndarray
     order: np.ndarray
+    listed: np.ndarray
     t: int
     margin: int
     effort: int
@@ -79,7 +80,7 @@ def search_parts(
     search: Search, parts: np.ndarray, is_open: np.ndarray, memory: Scratch, stop: np.ndarray
 ) -> None:
     """Close each part whose covers, if any, are all in ``memory.covers``. Stop if that is full."""
-    r, columns = len(memory.chosen), len(search.order)
+    r, columns, listed = len(memory.chosen), len(search.order), search.listed
     places = np.empty(r, np.int64)
     for part in parts:
         for at in range(r):
@@ -89,9 +90,9 @@ def search_parts(
             if raised(stop) or memory.found[0] == len(memory.covers):
                 return
             for at in range(r):
-                memory.chosen[at] = search.order[places[at]]
+                memory.chosen[at] = listed[part, at] if len(listed) else search.order[places[at]]
             complete &= _search_target(search, memory, stop) == EXHAUSTED
-            moving = r - 1
+            moving = 0 if len(listed) else r - 1
             while moving > 0 and places[moving] == columns - r + moving:
                 moving -= 1
             places[moving] += 1
@@ -100,7 +101,7 @@ def search_parts(
         is_open[part] = not complete
 
 
-@kernel
+@subroutine
 def _shared_rows(matrix: Incidence, chosen: np.ndarray, target: np.ndarray) -> int:
     count = 0
     for at in range(matrix.starts[chosen[0]], matrix.starts[chosen[0] + 1]):
@@ -112,7 +113,7 @@ def _shared_rows(matrix: Incidence, chosen: np.ndarray, target: np.ndarray) -> i
     return count
 
 
-@kernel
+@subroutine
 def _search_target(search: Search, memory: Scratch, stop: np.ndarray) -> int:
     row_bits, target, pool, masks = search.matrix.row_bits, memory.target, memory.pool, memory.masks
     uncovered, gains, picks, holders = memory.uncovered, memory.gains, memory.picks, memory.holders
@@ -181,7 +182,7 @@ def _search_target(search: Search, memory: Scratch, stop: np.ndarray) -> int:
     return UNFINISHED
 
 
-@kernel
+@subroutine
 def _grow_pool(
     row_bits: np.ndarray, memory: Scratch, rows: int, levels: int, pooled_from: int, overlap: int
 ) -> int:
@@ -189,7 +190,8 @@ def _grow_pool(
     while pooled_from > overlap:
         slot = memory.slots_from[pooled_from]
         pooled_from -= 1
-        for word, columns in enumerate(columns_with_count(memory.planes, levels, pooled_from)):
+        mark_count(memory.planes, levels, pooled_from)
+        for word, columns in enumerate(memory.planes[-1]):
             while columns:
                 column = memory.pool[slot] = word * 64 + lowest_bit(columns)
                 _write_mask(row_bits, memory.target, rows, column, memory.masks, slot)
@@ -199,7 +201,7 @@ def _grow_pool(
     return pooled_from
 
 
-@kernel
+@subroutine
 def _write_mask(
     row_bits: np.ndarray, target: np.ndarray, rows: int, column: int, masks: np.ndarray, slot: int
 ) -> None:
@@ -211,7 +213,7 @@ def _write_mask(
         masks[start >> 6, slot] = mask
 
 
-@kernel
+@subroutine
 def _measure_gains(
     masks: np.ndarray, uncovered: np.ndarray, gains: np.ndarray, depth: int, words: int, slots: int
 ) -> None:
@@ -223,7 +225,7 @@ def _measure_gains(
             gains[depth, slot] += popcount(masks[word, slot] & wanted)
 
 
-@kernel
+@subroutine
 def _best_gain(
     gains: np.ndarray, depth: int, slots: int, least_gain: int, missing: int, picks_left: int
 ) -> tuple[int, int]:
@@ -244,7 +246,7 @@ def _best_gain(
     return slot, rivals
 
 
-@kernel
+@subroutine
 def _scarcest_row(
     uncovered: np.ndarray, holders: np.ndarray, depth: int, words: int
 ) -> tuple[int, int]:
@@ -261,7 +263,7 @@ def _scarcest_row(
     return scarcest, lost
 
 
-@kernel
+@subroutine
 def _best_holder(masks: np.ndarray, uncovered: np.ndarray, row: int, slots: int, words: int) -> int:
     best, best_gain = -1, 0
     for slot in range(slots):
@@ -274,7 +276,7 @@ def _best_holder(masks: np.ndarray, uncovered: np.ndarray, row: int, slots: int,
     return best
 
 
-@kernel
+@subroutine
 def _count_holder(holders: np.ndarray, masks: np.ndarray, slot: int, words: int, step: int) -> None:
     for word in range(words):
         rows = masks[word, slot]
@@ -283,7 +285,7 @@ def _count_holder(holders: np.ndarray, masks: np.ndarray, slot: int, words: int,
             rows &= rows - ONE
 
 
-@kernel
+@subroutine
 def _record_cover(memory: Scratch, depth: int) -> bool:
     """Store the picks, and return whether the store is now full."""
     cover, r = memory.covers[memory.found[0]], len(memory.chosen)

@@ -57,7 +57,8 @@ def covering_sets(work: Obligations[Cover], most: int, deadline: Deadline) -> np
 
 def _search(work: Obligations[Cover], effort: int) -> Search:
     t, margin = work.condition.t, work.condition.margin
-    return Search(work.incidence, row_weights(work.matrix), work.order, t, margin, effort)
+    weights = row_weights(work.matrix)
+    return Search(work.incidence, weights, work.order, work.listed, t, margin, effort)
 
 
 def _covers(

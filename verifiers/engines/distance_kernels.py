@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verifiers.bits import ONE, ZERO
-from verifiers.compiled import kernel, lowest_bit, popcount, raised
+from verifiers.compiled import kernel, lowest_bit, popcount, raised, subroutine
 
 CLEAR, FOUND, STOPPED, FULL = range(4)
 
@@ -44,7 +44,7 @@ def hash_sets(
     return hashes
 
 
-@kernel
+@subroutine
 def _met(columns: np.ndarray, sets: np.ndarray, index: int, word: int) -> np.uint64:
     met = ZERO
     for at in range(sets.shape[1]):
@@ -93,7 +93,7 @@ def search_class(
     return CLEAR
 
 
-@kernel
+@subroutine
 def _are_close(
     columns: np.ndarray, sets: np.ndarray, pair: np.ndarray, distance: int, counters: np.ndarray
 ) -> bool:

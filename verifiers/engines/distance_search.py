@@ -15,6 +15,7 @@ from verifiers.deadline import Deadline
 from verifiers.engines import cover_search
 from verifiers.engines.distance_kernels import CLEAR, FOUND, FULL, Families, hash_sets, search_class
 from verifiers.errors import GaveUp
+from verifiers.listing import multisets, subsets
 from verifiers.obligations import Obligations
 from verifiers.verdict import Confused
 from verifiers.witnesses import confused
@@ -67,7 +68,7 @@ def _all_sets(columns: int, condition: Distance) -> np.ndarray:
         raise GaveUp(_TOO_MANY)
     blocks = []
     for size in range(0 if condition.allow_empty else 1, largest + 1):
-        block = _multisets(columns - size + 1, size) + np.arange(size, dtype=np.int32)
+        block = subsets(columns, size)
         blocks.append(np.pad(block, ((0, 0), (0, largest - size)), constant_values=-1))
     return np.concatenate(blocks)
 
@@ -81,16 +82,10 @@ def _suspect_sets(work: Obligations[Distance], deadline: Deadline) -> tuple[np.n
     return sets[np.diff(sets, axis=0, prepend=-1).any(axis=1)], covers.done
 
 
-def _multisets(items: int, size: int) -> np.ndarray:
-    """Every non-decreasing row of ``size`` numbers below ``items``, in lexicographic order."""
-    if size > 64 or math.comb(items + size - 1, size) > MAX_LISTED if size else False:
+def _halves(sets: int, size: int) -> np.ndarray:
+    if size > 64 or (size and math.comb(sets + size - 1, size) > MAX_LISTED):
         raise GaveUp(_TOO_MANY)
-    table, lowest = np.empty((1, 0), np.int32), np.zeros(1, np.int64)
-    for _ in range(size):
-        repeats = items - lowest
-        lowest = np.arange(repeats.sum()) - np.repeat(np.cumsum(repeats) - items, repeats)
-        table = np.column_stack([np.repeat(table, repeats, axis=0), lowest.astype(np.int32)])
-    return table
+    return multisets(sets, size)
 
 
 def _search_size(
@@ -99,7 +94,7 @@ def _search_size(
     """Search the families of ``size`` sets, counting the classes cleared in ``work.steps``."""
     # With more groups than rows one group is empty, and any two families are close.
     distance = min(work.condition.distance, work.matrix.shape[0] + 1)
-    heads, tails = _multisets(len(sets), size // 2), _multisets(len(sets), size - size // 2)[::-1]
+    heads, tails = _halves(len(sets), size // 2), _halves(len(sets), size - size // 2)[::-1]
     total = math.comb(len(sets) + size - 1, size)
     classes = 1 << (total // max(_CLASS_SIZE, 2 * len(heads))).bit_length()
     usual_room = 2 << (total // classes + 8).bit_length()
