@@ -1,19 +1,42 @@
-"""Seeded small decoding cases, and what ``decode`` promises for them, by plain enumeration."""
+"""Seeded decoding cases, and what ``decode`` promises for small ones, by plain enumeration."""
 
+from itertools import combinations, combinations_with_replacement
 from types import SimpleNamespace
 
 import numpy as np
 
+import recover
+from designkit.design import Design
 from tests import brute
+from verifiers.matrix import from_rows
 
+# Sets, their size, and the most columns. The last few have crowds of ties, or many candidates.
 _SHAPES = [(1, 1, 9), (1, 2, 9), (1, 3, 9), (1, 5, 8), (2, 1, 8), (2, 2, 6), (2, 3, 5), (3, 1, 6)]
 _SHAPES += [(3, 2, 4), (4, 1, 5), (1, 8, 8), (4, 2, 3)]
+_SHAPES += [(1, 14, 14), (1, 3, 40), (2, 1, 50), (2, 3, 9), (3, 2, 8)]
+TINY = 12
+_KINDS = ["wrong-rows"] * 4 + ["absolute", "tenths", "real", "forbidding", "two-prices"]
 
 
-def random_case(seed):
+def planted_case(seed, columns, components, sparsity, rows, wrong, density=0.6):
+    """A random design of density ``density / sparsity``, a family, and its spoiled counts."""
+    random = np.random.default_rng(seed)
+    weights = random.binomial(rows, density / sparsity, columns)
+    ones = [np.sort(random.choice(rows, weight, replace=False)) for weight in weights]
+    matrix = from_rows(np.concatenate(ones, dtype=np.int32), np.r_[0, weights.cumsum()], rows)
+    sets = [sorted(random.choice(columns, sparsity, False).tolist()) for _ in range(components)]
+    counts = sum(matrix[:, chosen].toarray().any(axis=1).astype(int) for chosen in sets)
+    spoiled = random.choice(rows, wrong, replace=False)
+    counts[spoiled] = (counts[spoiled] + random.integers(1, components + 1, wrong)) % (
+        components + 1
+    )
+    return Design(matrix, canonical=True), tuple(sorted(map(tuple, sets))), counts
+
+
+def random_case(seed, shapes=None):
     """Returns the matrix, ``decode``'s keyword arguments, and the cost table that they mean."""
     random = np.random.default_rng(seed)
-    components, sparsity, most_columns = _SHAPES[seed % len(_SHAPES)]
+    components, sparsity, most_columns = _SHAPES[seed % (shapes or len(_SHAPES))]
     rows = int(random.choice([2, 5, 9, 14, 24, 70]))
     columns = int(random.integers(max(1, most_columns - 3), most_columns + 1))
     matrix = random.random((rows, columns)) < random.uniform(0.1, 0.6)
@@ -28,14 +51,18 @@ def random_case(seed):
     distances = np.nan_to_num(np.abs(np.arange(components + 1) - counts[:, None]))
     arguments = {"components": components, "sparsity": sparsity}
     arguments["errors"] = random.choice([None, None, None, 0, 1, 2, 4])
-    kind = random.choice(["wrong-rows", "wrong-rows", "wrong-rows", "absolute", "tenths", "real"])
+    kind, table = str(random.choice(_KINDS)), np.minimum(distances, 1)
+    if kind in ("wrong-rows", "absolute"):
+        table = distances if kind == "absolute" else table
+        return matrix, arguments | {"counts": counts, "loss": kind}, table
     if kind == "tenths":
         table = distances / 10 + random.integers(0, 3, distances.shape) / 10
     elif kind == "real":
-        table = np.minimum(distances, 1) * random.exponential(size=distances.shape) - 0.01
+        table = table * random.exponential(size=table.shape) - 0.01
+    elif kind == "forbidding":
+        table[(table > 0) & (random.random(table.shape) < 0.3)] = np.inf
     else:
-        table = distances if kind == "absolute" else np.minimum(distances, 1)
-        return matrix, arguments | {"counts": counts, "loss": str(kind)}, table
+        table[counts == 0] *= 0.7
     return matrix, arguments | {"costs": table}, table
 
 
@@ -51,35 +78,54 @@ def _family(random, components, sparsity, columns):
 
 
 def promised(matrix, table, sparsity, errors=None):
-    components = table.shape[1] - 1
-    families = brute.families(matrix.shape[1], components, sparsity, allow_empty=components == 1)
-    rows = np.arange(len(table))
-    costs = {tuple(sorted(f)): table[rows, brute.counts(matrix, f)].sum() for f in families}
-    least = min(costs.values())
-    tied = [family for family, cost in costs.items() if cost <= least + 1e-9]
-    smallest = min(sum(map(len, family)) for family in tied)
-    limit = least if errors is None else errors
-    competing = [family for family, cost in costs.items() if cost <= limit + 1e-9]
-    unions = [set().union(*family) for family in competing] or [set()]
+    components, columns = table.shape[1] - 1, range(matrix.shape[1])
+    sizes = range(int(components > 1), sparsity + 1)
+    sets = sorted(chosen for size in sizes for chosen in combinations(columns, size))
+    holds = np.zeros((len(sets), len(columns)), np.float32)
+    for line, chosen in zip(holds, sets, strict=True):
+        line[list(chosen)] = 1
+    families = np.array(list(combinations_with_replacement(range(len(sets)), components)))
+    counts = (holds @ matrix.T > 0)[families].sum(axis=1)
+    costs = table[np.arange(len(table)), counts].sum(axis=1)
+    least, lengths = costs.min(), holds.sum(axis=1)[families].sum(axis=1)
+    tied = costs <= least + 1e-9
+    competing = (costs <= (least if errors is None else errors) + 1e-9) & np.isfinite(costs)
+    unions = holds[families[competing]].any(axis=1)
+
+    def listed(chosen):
+        return {tuple(sets[at] for at in family) for family in families[chosen].tolist()}
+
     return SimpleNamespace(
-        status=["inconsistent", "unique", "ambiguous"][min(len(competing), 2)],
+        status=["inconsistent", "unique", "ambiguous"][min(competing.sum(), 2)],
         cost=least,
-        best=[family for family in tied if sum(map(len, family)) == smallest],
-        competing=competing,
-        certain=tuple(sorted(set.intersection(*unions))),
-        possible=tuple(sorted(set.union(*unions))),
+        best=listed(tied & (lengths == lengths[tied].min()) | np.isinf(least)),
+        competing=listed(competing),
+        certain=tuple(np.flatnonzero(unions.all(axis=0) & competing.any()).tolist()),
+        possible=tuple(np.flatnonzero(unions.any(axis=0)).tolist()),
     )
 
 
 def broken_promises(found, truth):
     """The names of the parts of a proved decoding that differ from the truth."""
-    rivals = [family for family in truth.competing if family != found.supports]
     kept = {
         "status": found.status == truth.status,
-        "cost": abs(found.cost - truth.cost) < 1e-9,
+        "cost": np.isclose(found.cost, truth.cost, rtol=0, atol=1e-9),
         "supports": found.supports in truth.best,
-        "rival": found.rival in (rivals or [None]),
+        "rival": found.rival in (truth.competing - {found.supports} or {None}),
         "certain": found.certain == truth.certain,
         "possible": found.possible == truth.possible,
     }
     return [name for name, is_kept in kept.items() if not is_kept]
+
+
+def check_case(seed, engine="auto", shapes=None):
+    """Hold one case, proved and unproved, to brute force, and return its status."""
+    matrix, arguments, table = random_case(seed, shapes)
+    truth = promised(matrix, table, arguments["sparsity"], arguments["errors"])
+    found = recover.decode(matrix, **arguments, engine=engine, time_limit=None)
+    assert not (broken := broken_promises(found, truth)), f"seed {seed}, {engine}: {broken}"
+    guess = recover.decode(matrix, **arguments, prove=False)
+    assert guess.status == "unproved"
+    assert set(guess.possible) >= set(truth.possible), f"seed {seed}: too few possible"
+    assert set(guess.certain) <= set(truth.certain), f"seed {seed}: too many certain"
+    return truth.status

@@ -1,8 +1,7 @@
-"""A compiled Markov chain over families, which ``search`` cools and ``sample`` runs as it is.
+"""A compiled random walk over families, which ``search`` cools.
 
-At temperature T the chain's stationary distribution is proportional to
-exp(-(cost + item_cost * size) / T). One sweep refills every slot of every set by a heat-bath
-draw among all columns, then proposes exchanges of columns between two sets.
+A family's energy is its cost plus ``item_cost`` for each column. One sweep refills every slot of
+every set by a heat-bath draw among all columns, then proposes exchanges between two sets.
 """
 
 import math
@@ -147,19 +146,15 @@ def _draw(chain: _Chain, owner: int, temperature: float) -> int:
     slots, odds = chain.slots, chain.odds
     for column in range(len(odds)):
         odds[column] = chain.prices[column]
-    free = 0
     for slot in range(slots.shape[1]):
-        if slots[owner, slot] == EMPTY:
-            free += 1
-        else:
+        if slots[owner, slot] != EMPTY:
             odds[slots[owner, slot]] = math.inf
-    may_stay_empty = len(slots) == 1 or free < slots.shape[1]
+    may_stay_empty = len(slots) == 1 or _free_slots(slots, owner) < slots.shape[1]
     lowest = 0.0 if may_stay_empty else math.inf
     for column in range(len(odds)):
         if odds[column] < lowest:
             lowest = odds[column]
-    # A set with one more column can be laid out in ``free`` times as many ways.
-    total = free * math.exp(lowest / temperature) if may_stay_empty else 0.0
+    total = math.exp(lowest / temperature) if may_stay_empty else 0.0
     for column in range(len(odds)):
         excess = odds[column] - lowest
         odds[column] = math.exp(-excess / temperature) if excess < _NEGLIGIBLE * temperature else 0
@@ -173,6 +168,14 @@ def _draw(chain: _Chain, owner: int, temperature: float) -> int:
             if left < 0:
                 return column
     return EMPTY if may_stay_empty else last
+
+
+@subroutine
+def _free_slots(slots: np.ndarray, owner: int) -> int:
+    free = 0
+    for slot in range(slots.shape[1]):
+        free += slots[owner, slot] == EMPTY
+    return free
 
 
 @subroutine
@@ -192,22 +195,9 @@ def _exchange(chain: _Chain, temperature: float) -> float:
         return 0.0
     length = 1 if np.random.random() < 0.85 else 1 + _below(available // 2)
     change = _trade(chain, first, second, length)
-    # As in _draw, layouts are weighed so that each family counts once.
-    layouts = 0.0
-    emptied = False
-    for side in range(2):
-        owner = second if side else first
-        other = first if side else second
-        free = 0
-        for slot in range(slots.shape[1]):
-            free += slots[owner, slot] == EMPTY
-        free_before = free
-        for at in range(length):
-            free_before += slots[other, movable[1 - side, at]] == EMPTY
-            free_before -= slots[owner, movable[side, at]] == EMPTY
-        layouts += math.lgamma(free + 1.0) - math.lgamma(free_before + 1.0)
-        emptied |= free == slots.shape[1]
-    if emptied or math.log(np.random.random()) > layouts - change / temperature:
+    emptied = _free_slots(slots, first) == slots.shape[1]
+    emptied |= _free_slots(slots, second) == slots.shape[1]
+    if emptied or change > -temperature * math.log(np.random.random()):
         _trade(chain, first, second, length)
         return 0.0
     return change

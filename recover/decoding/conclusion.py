@@ -32,7 +32,7 @@ def conclude(
     predicted = counts(problem.matrix, best)
     cost = observed.cost(predicted)
     status = _status(ledger, cost) if method else Status.UNPROVED
-    certain, possible = _extent(ledger, status)
+    certain, possible = _extent(ledger, status, cost)
     retesting = plan_retests and pooled and status is Status.AMBIGUOUS
     return Decoding(
         status=status,
@@ -74,7 +74,7 @@ def _check(ledger: Ledger) -> None:
             raise RuntimeError(f"an engine gave the family {family}, which does not qualify")
 
 
-def _extent(ledger: Ledger, status: Status) -> tuple[np.ndarray, np.ndarray]:
+def _extent(ledger: Ledger, status: Status, cost: float) -> tuple[np.ndarray, np.ndarray]:
     """The certain and the possible columns."""
     nothing = np.empty(0, int)
     if status is Status.INCONSISTENT:
@@ -83,4 +83,6 @@ def _extent(ledger: Ledger, status: Status) -> tuple[np.ndarray, np.ndarray]:
         return np.flatnonzero(ledger.certain), np.flatnonzero(ledger.possible)
     limit = max(ledger.limit, ledger.cost)
     possible = affordable_columns(ledger.problem, limit)
-    return needed_columns(ledger.problem, possible, limit) if ledger.listed else nothing, possible
+    if not ledger.listed or cost == np.inf:
+        return nothing, possible
+    return needed_columns(ledger.problem, possible, limit), possible

@@ -171,6 +171,7 @@ class Decoder:
         if self.prove and self.engine in (Engine.PLAIN_ILP, Engine.ENUMERATION):
             ledger = Ledger(problem, errors, ((0,),) * self.components)
             return proving.prove(ledger, self.engine, self.distances, deadline, progress)
+        start = None
         if self.prove and self.engine is Engine.AUTO and self.components == 1 and small:
             # A plate's worth of pools seldom needs annealing, nor the time to compile it.
             ledger = Ledger(problem, errors, greedy(problem))
@@ -178,12 +179,13 @@ class Decoder:
                 return ledger, "distance"
             if proving.settled_at_once(ledger, deadline, _FIRST_TRY):
                 return ledger, Engine.SEARCH.value
-        annealed = partial(search, problem, guide=observed.guide(), seed=self.seed)
+            start = ledger.best
+        annealed = partial(search, problem, start=start, guide=observed.guide(), seed=self.seed)
         if not self.prove:
-            return Ledger(problem, errors, annealed(deadline=deadline)), ""
+            return Ledger(problem, errors, annealed(effort=Effort(4), deadline=deadline)), ""
         # A proof mends a poor start, so a small problem is not worth a long search.
-        start = annealed(effort=Effort(runs=2 if small else 8), deadline=deadline.share(0.5))
-        ledger = Ledger(problem, errors, start)
+        effort = Effort(runs=2) if small else Effort(3)
+        ledger = Ledger(problem, errors, annealed(effort=effort, deadline=deadline.share(0.5)))
         return proving.prove(ledger, self.engine, self.distances, deadline, progress)
 
     def _normalised(self, observed: Observations) -> tuple[Problem, float | None]:

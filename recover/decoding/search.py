@@ -1,4 +1,4 @@
-"""The heuristic step: a good family for any cost table, its neighbours' costs, and samples.
+"""The heuristic step: a good family for any cost table, and its neighbours' costs.
 
 Nothing here proves anything. The functions take a ``Problem`` and give families in the
 canonical form of ``as_family``. ``item_cost`` is charged for each column of each set: with costs
@@ -14,8 +14,6 @@ from recover.decoding.problem import EMPTY, Problem, as_family, column_sums, ite
 from verifiers.deadline import Deadline
 from verifiers.matrix import counts
 from verifiers.verdict import Family
-
-Seed = int | np.random.Generator
 
 _SWEEPS = 12
 _HEATS = (0.12, 0.06, 0.25)
@@ -36,7 +34,7 @@ def search(
     item_cost: float = 0.0,
     guide: np.ndarray | None = None,
     effort: Effort | None = None,
-    seed: Seed = 0,
+    seed: int | np.random.Generator = 0,
     deadline: Deadline | None = None,
 ) -> Family:
     """The cheapest family found by annealing, and never a costlier one than ``start``.
@@ -91,34 +89,6 @@ def single_changes(problem: Problem, family: Family) -> np.ndarray:
             own = matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
             changes[owner, column] = down[own[hits[owner, own] == 1]].sum()
     return changes
-
-
-def sample(
-    problem: Problem,
-    start: Family,
-    draws: int,
-    *,
-    item_cost: float = 0.0,
-    temperature: float = 1.0,
-    shortlist: int | None = None,
-    seed: Seed = 0,
-    deadline: Deadline | None = None,
-) -> list[Family]:
-    """Draws from a chain whose law tends to exp(-(cost + item_cost * size) / temperature).
-
-    Draws are one sweep apart and correlated, and the chain may stay in the mode of ``start``.
-    ``shortlist`` confines it to about that many of the columns that are cheapest to add to
-    ``start``, which is much faster. The deadline may cut the list short.
-    """
-    columns = np.arange(problem.columns)
-    if shortlist is not None:
-        cheapest = _lowest(single_changes(problem, start).min(axis=0), shortlist)
-        columns = np.union1d(cheapest, np.array(items(start), int))
-    temperatures = np.full(draws, float(temperature))
-    random, deadline = np.random.default_rng(seed), deadline or Deadline()
-    narrow, slots = _narrowed(problem, columns, start)
-    visited, _ = run_chain(narrow, slots, temperatures, item_cost, random, deadline)
-    return [as_family(slots) for slots in np.append(columns, EMPTY)[visited].tolist()]
 
 
 class _Annealer:
