@@ -89,8 +89,17 @@ def strays(task: Task, answers: np.ndarray, share: float = STRAY) -> np.ndarray:
     return task.components * share / (1 - share) * math.sqrt(2 * math.pi) * density
 
 
+def shortlist(task: Task, interest: np.ndarray) -> np.ndarray:
+    """The coordinates most worth a visit, once for each vector."""
+    length = min(int((interest > 0.03).sum()), 3 * task.components * task.sparsity) + 4
+    return np.tile(np.argsort(-interest)[:length], (task.components, 1))
+
+
 class Chain:
-    """Raises ``OutOfTime`` from any step once the deadline has passed."""
+    """A chain from the vectors ``start``, on all coordinates or ``only[vector]``, padded with -1.
+
+    Any step raises ``OutOfTime`` once the deadline has passed.
+    """
 
     def __init__(
         self,
@@ -99,6 +108,7 @@ class Chain:
         start: np.ndarray,
         random: np.random.Generator,
         deadline: Deadline,
+        only: np.ndarray | None = None,
     ) -> None:
         self.task, self.random, self.deadline = task, random, deadline
         self.prior = prior_for(task)
@@ -124,24 +134,28 @@ class Chain:
             trials=np.zeros(TRIALS),
             scores=np.zeros(TRIALS),
             densities=np.zeros(TRIALS),
-            gathered=np.zeros((2, len(answers) + 1)),
-            weights=np.zeros(len(answers) + 1, np.int64),
+            residuals=np.zeros(len(answers)),
+            appeals=np.zeros(len(answers)),
+            crossings=np.zeros(len(answers), np.float32),
+            weights=np.zeros(len(answers), np.int32),
         )
+        self._confined = only is not None
         self._interest = np.zeros(task.n)
-        self._shortlist = np.arange(task.n)
+        self._shortlist = only
 
-    def cool(self, blocks: int, power: float = 1.0) -> None:
-        """Begin with many answers taken as stray and the likelihood at ``power``, and end exact."""
+    def cool(self, blocks: int, looseness: float = 1.0) -> "Chain":
+        """Begin with many answers taken as stray and with trades made easy, and end exact."""
         steps = blocks * _BLOCK
         shares = np.geomspace(P("SH", 0.3), 0.01, steps)
-        powers = np.geomspace(power, 1, steps)
-        loosening = np.geomspace(P("LO", 0.1) if self.task.regression else P("LC", 0.5), 1, steps)
+        powers = np.geomspace(looseness, 1, steps)
+        trades = np.geomspace(P("LO", 0.1) if self.task.regression else P("LC", 0.5), 1, steps)
         for step in range(steps):
             self.state.strays[:] = strays(self.task, self.state.answers, shares[step])
-            self._sweep(step, powers[step], powers[step] * loosening[step])
+            self._sweep(step, powers[step], powers[step] * trades[step])
         self.state.strays[:] = strays(self.task, self.state.answers)
-        for step in range(1, _BLOCK):
+        for step in range(1, _BLOCK // 2):
             self._sweep(step)
+        return self
 
     def draw(self, blocks: int) -> Draws:
         state, steps = self.state, blocks * _BLOCK
@@ -162,14 +176,15 @@ class Chain:
     def _sweep(self, step: int, power: float = 1.0, trade_power: float = 1.0) -> None:
         if self.deadline.expired:
             raise OutOfTime
-        everything = step % _BLOCK == 0
-        columns = self.random.permutation(self.task.n) if everything else self._shortlist
+        everything = step % _BLOCK == 0 and not self._confined
+        components = self.task.components
+        columns = self._shortlist
+        if everything:
+            columns = np.tile(self.random.permutation(self.task.n), (components, 1))
         sweep(self.state, self.prior, columns, power, trade_power, self.random.integers(2**32))
         if everything:
             self._interest = self._interest / 2 + self.state.chances.sum(axis=0)
-            least = self.task.sparsity * self.task.components // 2 + 8
-            length = min(int((self._interest > 0.02).sum()) + 4, 6 * least)
-            self._shortlist = np.argsort(-self._interest)[: max(least, length)]
+            self._shortlist = shortlist(self.task, self._interest)
 
     def _score(self, union: int) -> float:
         state, prior = self.state, self.prior

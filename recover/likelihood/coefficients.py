@@ -18,15 +18,14 @@ from recover.likelihood.state import (
     quantile_of,
     size_at,
 )
-from verifiers.compiled import kernel
+from verifiers.compiled import subroutine
 
-_NUMBER_TRIALS = 8
+_NUMBER_TRIALS = 5
 _FROM_PRIOR = 0.2  # the share of a regression's trials that do not come from an answer
-_FIXED_POINT = 2.0**20  # sums of whole numbers compile to vector instructions
 _NOT_EMPTY = 12.0  # the log odds against a vector without any coefficient
 
 
-@kernel
+@subroutine
 def redraw(state: State, prior: Prior, owner: int, column: int, power: float) -> None:
     """Draw the coefficient, zero or not, from the prior times the likelihood to this power."""
     old = state.values[owner, column]
@@ -56,27 +55,26 @@ def redraw(state: State, prior: Prior, owner: int, column: int, power: float) ->
     state.leans[owner, column] = lean
     if size <= 2 * prior.sparsity and np.random.random() < chance:
         value = state.trials[_pick(state.scores, count)]
-        place(state, owner, column, value)
-        _adjust(state, prior, owner, column, power)
+        place(state, owner, column, _adjusted(state, prior, owner, column, value, power))
 
 
-@kernel
-def _adjust(state: State, prior: Prior, owner: int, column: int, power: float) -> None:
-    """Move a non-zero coefficient along a fine grid, laid at random over its present value."""
-    value = state.values[owner, column]
-    place(state, owner, column, 0.0)
+@subroutine
+def _adjusted(
+    state: State, prior: Prior, owner: int, column: int, value: float, power: float
+) -> float:
+    """A value nearby, drawn from a fine grid that is laid at random over this one."""
     count = _NUMBER_TRIALS if state.regression else TRIALS
     here = int(np.random.random() * count)
     if state.regression:
         energy = 1.0
         for at in range(state.starts[column], state.starts[column + 1]):
             energy += float(state.entries[at]) ** 2
-        step = math.sqrt(len(state.sizes) / energy) * (0.3 + np.random.random())
+        step = math.sqrt(len(state.sizes) / energy) * (0.5 + 1.5 * np.random.random())
         for trial in range(count):
             state.trials[trial] = value + step * (trial - here)
         _score_numbers(state, owner, column)
     else:
-        step = 0.4 * math.exp(-5 * np.random.random())
+        step = 0.6 * math.exp(-4.5 * np.random.random())
         for trial in range(count):
             state.trials[trial] = value * math.exp(step * (trial - here))
         _score_signs(state, owner, column)
@@ -86,10 +84,10 @@ def _adjust(state: State, prior: Prior, owner: int, column: int, power: float) -
             density /= abs(state.trials[trial])
         state.scores[trial] = power * state.scores[trial] + math.log(density + 1e-300)
     _normalize(state.scores, count)
-    place(state, owner, column, state.trials[_pick(state.scores, count)])
+    return state.trials[_pick(state.scores, count)]
 
 
-@kernel
+@subroutine
 def _try_signs(
     state: State, prior: Prior, owner: int, column: int, old: float, power: float
 ) -> float:
@@ -106,39 +104,49 @@ def _try_signs(
     return power * max(if_positive, if_negative) + math.log((1 + math.exp(-gap)) / 2)
 
 
-@kernel
+@subroutine
 def _score_signs(state: State, owner: int, column: int) -> tuple[float, float]:
     """Each trial's log likelihood ratio against zero.
 
     Returns that of a faint coefficient of either sign, which shows only where no other is asked.
     """
-    products, crossings, weights = state.products[owner], state.gathered[0], state.weights
-    count, base, alone, if_positive = np.uint64(0), 0.0, 0.0, 0.0
-    for at in range(state.starts[column], state.starts[column + 1]):
+    first, last = state.starts[column], state.starts[column + 1]
+    products, crossings, weights = state.products[owner], state.crossings, state.weights
+    # Sums of 32-bit whole numbers compile to vector instructions. No gain reaches 8.
+    unit = 2.0**28 / (last - first + 1)
+    count, alone, if_positive = np.uint64(0), 0, 0
+    for at in range(first, last):
         row, entry = state.rows[at], state.entries[at]
-        product, gain = products[row], state.gains[row]
-        alone += gain * (product == 0)
-        if_positive += gain * ((product == 0) & (entry < 0))
-        base += gain * (((product > 0) & (entry < 0)) - ((product < 0) & (entry > 0)))
-        crossings[count] = -product / entry
-        weights[count] = int(gain * _FIXED_POINT) * (2 * (entry > 0) - 1)
-        count += np.uint64(product != 0)
+        gain, idle = int(state.gains[row] * unit), products[row] == 0
+        alone += gain * idle
+        if_positive += gain * (idle & (entry < 0))
+        crossings[count] = np.float32(-products[row]) / np.float32(entry)
+        weights[count] = gain if entry > 0 else -gain
+        count += np.uint64(not idle)
+    base = _weight_above(crossings, weights, count, np.float32(0))
     for trial in range(TRIALS):
-        value, total = state.trials[trial], 0
-        for at in range(count):
-            total += weights[at] * (value < crossings[at])
+        value = np.float32(state.trials[trial])
         faint = if_positive if value > 0 else alone - if_positive
-        state.scores[trial] = base + total / _FIXED_POINT + faint
-    return if_positive, alone - if_positive
+        total = _weight_above(crossings, weights, count, value) - base + faint
+        state.scores[trial] = total / unit
+    return if_positive / unit, (alone - if_positive) / unit
 
 
-@kernel
+@subroutine
+def _weight_above(crossings: np.ndarray, weights: np.ndarray, count: int, value: float) -> int:
+    total = np.int32(0)
+    for at in range(count):
+        total = np.int32(total + weights[at] * (value < crossings[at]))
+    return np.int64(total)
+
+
+@subroutine
 def _try_numbers(
     state: State, prior: Prior, owner: int, column: int, old: float, power: float
 ) -> None:
     """Weigh values that would each explain one answer, mostly one that nothing explains yet."""
     first, last = state.starts[column], state.starts[column + 1]
-    appeals, total = state.gathered[1], 0.0
+    appeals, total = state.appeals, 0.0
     for at in range(first, last):
         row = state.rows[at]
         appeals[at - first] = 0.05 + state.strays[row] / (
@@ -166,11 +174,11 @@ def _try_numbers(
         state.scores[trial] = power * state.scores[trial] + ratio
 
 
-@kernel
+@subroutine
 def _score_numbers(state: State, owner: int, column: int) -> None:
     """Each trial's log likelihood ratio against zero, and its density among the answers' trials."""
     first, last = state.starts[column], state.starts[column + 1]
-    residuals, appeals, base = state.gathered[0], state.gathered[1], 0.0
+    residuals, appeals, base = state.residuals, state.appeals, 0.0
     for at in range(first, last):
         row = state.rows[at]
         residuals[at - first] = state.answers[row] - state.products[owner, row]
@@ -187,7 +195,7 @@ def _score_numbers(state: State, owner: int, column: int) -> None:
         state.densities[trial] = density / math.sqrt(2 * math.pi)
 
 
-@kernel
+@subroutine
 def _normalize(scores: np.ndarray, count: int) -> float:
     """Turn log weights into probabilities, and return the logarithm of their sum."""
     top, total = -math.inf, 0.0
@@ -201,7 +209,7 @@ def _normalize(scores: np.ndarray, count: int) -> float:
     return top + math.log(total)
 
 
-@kernel
+@subroutine
 def _pick(chances: np.ndarray, count: int) -> int:
     left, last = np.random.random(), 0
     for index in range(count):

@@ -13,6 +13,7 @@ from recover.models import MLR
 
 _NOISE = "the noise level seems wrong"
 _COMPONENTS = "the number of components seems wrong"
+_SPARSITY = "a support seems larger than the sparsity, or there are more components"
 _UNEXPLAINED = "too many answers fit no vector, so components, sparsity or the noise may be too low"
 
 
@@ -26,7 +27,17 @@ def goodness_of_fit(task: Task, evidence: Evidence, draws: Draws) -> tuple[float
         checks = check(task, answers, queries @ vectors.T)
         p_value, cause = min(checks)
         worst.append((min(1.0, float(p_value) * len(checks)), cause))
-    return sorted(worst)[len(worst) // 2]
+    return min(sorted(worst)[len(worst) // 2], _check_sizes(task, draws))
+
+
+def _check_sizes(task: Task, draws: Draws) -> tuple[float, str]:
+    """The chain may leave the stated sizes. This bounds the chance that it is wrong to."""
+    sizes = (draws.values != 0).sum(axis=2)
+    if (sizes.max(axis=1) <= task.sparsity).any():
+        return 1.0, ""
+    # For a vector to shrink, one of its members must go.
+    leaving = draws.doubts[:, draws.columns] * (draws.values != 0).any(axis=0)
+    return min(1.0, float(leaving[sizes.argmax(axis=1)[-1]].sum())), _SPARSITY
 
 
 def _check_signs(task: Task, answers: np.ndarray, products: np.ndarray) -> list[tuple[float, str]]:

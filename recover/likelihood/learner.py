@@ -1,43 +1,31 @@
 """Ask, infer and aim again, until the result is confident or the queries run out."""
 
-import numpy as np
+from msgspec.structs import replace
 
 from recover.learning.problem import Problem
-from recover.learning.results import Certainty, LearnedSupports
-from recover.likelihood.inference import Belief, infer
-from recover.likelihood.queries import aimed_queries, blind_queries
-from recover.likelihood.schedule import round_size
+from recover.learning.results import LearnedSupports
+from recover.likelihood.rounds import first_queries, review
+from recover.likelihood.schedule import blind_budget
 from recover.likelihood.task import Evidence, Task
+from verifiers.errors import OutOfTime
 
 
 def learn(problem: Problem) -> LearnedSupports:
-    task = Task(**{name: getattr(problem, name) for name in Task.__struct_fields__})
-    random = np.random.default_rng(task.seed)
-    evidence, belief, rounds = Evidence.none(task.n), None, 0
-    while size := round_size(task, len(evidence.answers), rounds):
-        if belief is None:
-            queries = blind_queries(task, size, random)
-        else:
-            queries = aimed_queries(task, belief.draws, size, random)
-        evidence = evidence.extended(queries, problem.ask(task.real_queries(queries)))
+    """The method "likelihood" of ``learn_supports``."""
+    task = Task.of(problem)
+    evidence, queries = Evidence.none(task.n), first_queries(task)
+    last, rounds = None, 0
+    while True:
         rounds += 1
-        final = not round_size(task, len(evidence.answers), rounds)
-        start = belief.draws.last() if belief else None
-        belief = infer(task, evidence, start, final, random, problem.deadline)
-        result = _result(task, belief, len(evidence.answers), rounds)
-        if result.status == Certainty.CONFIDENT:
-            break
-    return result
-
-
-def _result(task: Task, belief: Belief, queries: int, rounds: int) -> LearnedSupports:
-    note = belief.misfit or ("too few answers" if belief.confidence < task.confidence else "")
-    return LearnedSupports(
-        supports=belief.draws.family,
-        queries=queries,
-        status=Certainty.UNCERTAIN if note else Certainty.CONFIDENT,
-        confidence=belief.confidence,
-        rounds=rounds,
-        goodness_of_fit=belief.goodness_of_fit,
-        note=note,
-    )
+        try:
+            answers = problem.ask.sum_answers(task.real_queries(queries), 1, problem.deadline)
+            evidence = evidence.extended(queries, answers)
+            last = review(task, evidence, rounds, last.vectors if last else None, problem.deadline)
+        except OutOfTime:
+            if last is None:
+                raise
+            return replace(last.result, queries=problem.ask.queries, note="time ran out")
+        if last.queries is None:
+            return last.result
+        queries, asked = last.queries, len(evidence.answers)
+        problem.progress(asked, task.budget or max(2 * asked, blind_budget(task)))

@@ -6,14 +6,14 @@ from scipy import sparse
 from recover.likelihood.chain import Draws, P
 from recover.likelihood.task import UNIT, Task
 
-_DENSEST = 0.5
+DENSEST = 0.5
 _ANCHOR = 20  # how much larger an anchor's entry is than the others
 _CELLS = 2**22  # of the dense blocks in which rows are drawn
 
 
 def blind_density(task: Task) -> float:
     """A row should often meet a support, yet often enough in one coordinate alone."""
-    return min(_DENSEST, P("D", 1.5) / (task.sparsity + 1))
+    return min(DENSEST, P("D", 2.0) / (task.sparsity + 1))
 
 
 def blind_queries(task: Task, count: int, random: np.random.Generator) -> sparse.csr_array:
@@ -36,7 +36,7 @@ def aimed_queries(
     expected = max(draws.chances[:, ~seen].sum(axis=1).max(), 1)
     room = max(task.sparsity - draws.chances[:, seen].sum(axis=1).min(), 1)
     unseen = expected * (room / expected) ** random.random(screens)
-    densities = np.minimum(_DENSEST, P("SD", 1.5) / (unseen + 1))
+    densities = np.minimum(DENSEST, P("SD", 1.5) / (unseen + 1))
     parts = [_scattered(densities, ~seen, random)]
     if screens < count:
         columns = np.flatnonzero(seen)
@@ -80,7 +80,7 @@ def _probes(
             own = values[picks, vector]
             strength = np.abs(own) * free * (1 - 1.9 * doubts[vector]) * random.random(own.shape)
             anchors = strength.argmax(axis=1)
-            loud = _ANCHOR * np.abs(entries[rows, anchors]) * np.sign(own[rows, anchors])
+            loud = _ANCHOR * entries[rows, anchors]
             usable = strength[rows, anchors] > 0
             tests[rows[usable], anchors[usable]] = loud[usable]
         probes[anchored] = tests[anchored]

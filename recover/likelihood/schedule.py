@@ -3,9 +3,16 @@
 import math
 
 from recover.likelihood.chain import P
-from recover.likelihood.queries import blind_density
-from recover.likelihood.task import Task
+from recover.likelihood.queries import DENSEST, blind_density
+from recover.likelihood.task import Evidence, Task
+from verifiers.errors import InputError
 
+MAX_ENTRIES = 200_000_000
+"""The most non-zero entries in all the queries, which take 6 bytes each."""
+MAX_QUERIES = 5_000_000
+MAX_COEFFICIENTS = 5_000_000
+MAX_COMPONENTS = 30
+_SMALLEST = 10
 _PATIENCE = 4  # without a budget, rounds end at this many times what one blind round would ask
 
 
@@ -13,24 +20,45 @@ def blind_budget(task: Task) -> int:
     """The queries after which one blind round is nearly always confident.
 
     The hardest thing to settle is a faint coefficient. It shows only in a row that asks for it and
-    for no other coordinate of its support, and only if that vector answers.
+    for no other coordinate of its support, and only if that vector answers. The constants are
+    fitted to simulations.
     """
     density, components = blind_density(task), task.components
     alone = density * (1 - density) ** min(task.sparsity, task.n - 1)
     surprise = math.log(task.n * components / (1 - task.confidence))
     if task.regression:
-        return math.ceil(1.0 * components * surprise / alone)
-    contrast = (1 - 2 * task.flip) ** 2 / components**2
-    return math.ceil(3.0 * surprise / (alone * contrast))
+        return math.ceil(0.3 * (components + 1) * surprise / alone)
+    contrast = (1 - 2 * task.flip) ** 2 / (components**2 + 1) / min(2, 1 + 6 * task.flip)
+    return math.ceil(1.8 * surprise / (alone * contrast))
 
 
-def round_size(task: Task, asked: int, rounds: int) -> int:
-    """The size of the next round after so many queries and rounds, or 0 if there is none."""
-    blind = blind_budget(task)
-    if task.rounds is not None:
-        left = (task.budget or blind) - asked
-        return math.ceil(left / (task.rounds - rounds)) if rounds < task.rounds else 0
-    left = (task.budget or _PATIENCE * blind) - asked
+def round_size(task: Task, evidence: Evidence, rounds: int) -> int:
+    """The size of the round that follows so many, or 0 if there is none."""
+    asked, blind = evidence.asked, blind_budget(task)
+    if task.rounds == 1:
+        return 0 if rounds else task.budget or blind
+    left = math.inf if task.rounds is None else task.rounds - rounds
+    total = task.budget or blind * min(task.rounds or _PATIENCE, _PATIENCE)
     if not rounds:
-        return min(math.ceil(left / 3), max(10, round(blind * (P("F", 0.15) if task.regression else P("F", 0.025)))))
-    return min(left, max(10, round(asked * P("G", 0.15))))
+        least = blind * (0.2 if task.regression else P("F", 0.04))
+        size = min(max(least, total / 2.5 ** min(left - 1, 20)), 0.3 * blind)
+        return math.ceil(min(max(_SMALLEST, size), total / 2))
+    if left < 1:
+        return 0
+    useful = min(total, max(blind, asked) * _PATIENCE)
+    growth = max((useful / asked) ** (1 / left) - 1, P("G", 0.2))
+    room = min((MAX_ENTRIES - evidence.queries.nnz) / (DENSEST * task.n), MAX_QUERIES - asked)
+    return max(0, int(min(total - asked, room, max(_SMALLEST, round(asked * growth)))))
+
+
+def check_size(task: Task) -> None:
+    """Refuse a task whose first round is past a limit. Later rounds stop short of the limits."""
+    queries = round_size(task, Evidence.none(1), 0)
+    for name, size, limit in (
+        ("components", task.components, MAX_COMPONENTS),
+        ("coefficients (n times components)", task.n * task.components, MAX_COEFFICIENTS),
+        ("queries", queries, MAX_QUERIES),
+        ("non-zero entries of queries", queries * task.n * blind_density(task), MAX_ENTRIES),
+    ):
+        if size > limit:
+            raise InputError(f"the method likelihood takes {limit:,} {name}, not {size:,.0f}")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verifiers.compiled import kernel
+from verifiers.compiled import subroutine
 
-TRIALS = 24
+TRIALS = 12
 """The most values that one step weighs for a coefficient."""
 FAR = 50.0
 """A squared residual past which the bell curve counts as zero."""
@@ -59,11 +59,13 @@ class State(NamedTuple):
     trials: np.ndarray
     scores: np.ndarray
     densities: np.ndarray
-    gathered: np.ndarray
+    residuals: np.ndarray
+    appeals: np.ndarray
+    crossings: np.ndarray
     weights: np.ndarray
 
 
-@kernel
+@subroutine
 def fit(regression: bool, answer: float, product: float) -> float:
     if regression:
         square = (answer - product) ** 2
@@ -71,7 +73,7 @@ def fit(regression: bool, answer: float, product: float) -> float:
     return 1.0 if (product < 0) == (answer < 0) else 0.0
 
 
-@kernel
+@subroutine
 def place(state: State, owner: int, column: int, value: float) -> None:
     """Set one coefficient."""
     old = state.values[owner, column]
@@ -88,7 +90,7 @@ def place(state: State, owner: int, column: int, value: float) -> None:
             state.gains[row] = math.log1p(fits[row] / state.others[row]) if fits[row] else 0.0
 
 
-@kernel
+@subroutine
 def take_in_hand(state: State, owner: int) -> None:
     """Work out what each row pays this vector, with the others as they are."""
     for row in range(len(state.answers)):
@@ -103,19 +105,19 @@ def take_in_hand(state: State, owner: int) -> None:
             state.gains[row] = -state.answers[row] * math.log(1 + 1 / others)
 
 
-@kernel
+@subroutine
 def size_at(prior: Prior, quantile: float) -> float:
     angle = prior.least_angle + prior.angles * quantile
     return math.exp(prior.centre + prior.width * math.tan(angle))
 
 
-@kernel
+@subroutine
 def quantile_of(prior: Prior, value: float) -> float:
     angle = math.atan((math.log(abs(value)) - prior.centre) / prior.width)
     return (angle - prior.least_angle) / prior.angles
 
 
-@kernel
+@subroutine
 def log_size_density(prior: Prior, value: float) -> float:
     """The prior's density of the logarithm of the size."""
     if value == 0 or not 0 <= quantile_of(prior, value) <= 1:

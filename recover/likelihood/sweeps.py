@@ -7,13 +7,14 @@ import numpy as np
 from recover.likelihood.coefficients import redraw
 from recover.likelihood.state import Prior, State, fit, log_size_density, place, take_in_hand
 from verifiers.compiled import kernel
+from verifiers.compiled import subroutine
 
 
 @kernel
 def sweep(
     state: State, prior: Prior, columns: np.ndarray, power: float, trade_power: float, seed: int
 ) -> None:
-    """Visit ``columns``. With both powers at 1, the posterior is the stationary distribution."""
+    """Visit ``columns[vector]``, skipping any -1. At powers of 1, this keeps the posterior."""
     np.random.seed(seed)
     components = len(state.sizes)
     held = np.empty(state.values.shape[1], np.int64)
@@ -21,8 +22,9 @@ def sweep(
         _recompute(state, prior, owner, held[: _list_held(state, held)])
     for owner in range(components):
         take_in_hand(state, owner)
-        for column in columns:
-            redraw(state, prior, owner, column, power)
+        for column in columns[owner]:
+            if column >= 0:
+                redraw(state, prior, owner, column, power)
     held = held[: _list_held(state, held)]
     for column in held:
         for first in range(components):
@@ -31,7 +33,7 @@ def sweep(
                     _trade(state, prior, first, second, column, held, trade_power)
 
 
-@kernel
+@subroutine
 def _list_held(state: State, held: np.ndarray) -> int:
     count = 0
     for column in range(len(held)):
@@ -43,7 +45,7 @@ def _list_held(state: State, held: np.ndarray) -> int:
     return count
 
 
-@kernel
+@subroutine
 def _recompute(state: State, prior: Prior, owner: int, held: np.ndarray) -> None:
     """Clear a vector of rounding errors. A classifier, whose length is free, is also rescaled."""
     values, factor = state.values[owner], 1.0
@@ -65,7 +67,7 @@ def _recompute(state: State, prior: Prior, owner: int, held: np.ndarray) -> None
             place(state, owner, column, factor * value)
 
 
-@kernel
+@subroutine
 def _trade(
     state: State, prior: Prior, first: int, second: int, column: int, held: np.ndarray, power: float
 ) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from scipy import sparse
 
+from recover.learning.problem import Problem
 from recover.models import MLC, MLR, Model
 
 UNIT = 1000
@@ -26,6 +27,10 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rounds: int | None
     confidence: float
     seed: int
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Task":
+        return cls(**{name: getattr(problem, name) for name in cls.__struct_fields__})
 
     @property
     def regression(self) -> bool:
@@ -62,17 +67,27 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Evidence:
-    """Stored queries, one a row, and their answers. The first ``blind`` were not aimed."""
+    """Stored queries, one a row, and their answers. The first ``blind`` were not aimed.
+
+    ``asked`` also counts the queries that got no answer, and so are left out.
+    """
 
     queries: sparse.csc_array
     answers: np.ndarray
     blind: int
+    asked: int
 
     @classmethod
     def none(cls, n: int) -> "Evidence":
-        return cls(sparse.csc_array((0, n), dtype=np.int16), np.zeros(0), 0)
+        return cls(sparse.csc_array((0, n), dtype=np.int16), np.zeros(0), 0, 0)
+
+    def first(self, count: int) -> "Evidence":
+        return Evidence(self.queries[:count], self.answers[:count], min(count, self.blind), count)
 
     def extended(self, queries: sparse.csr_array, answers: np.ndarray) -> "Evidence":
-        """With one more round."""
+        """With one more round, in which a missing answer is NaN."""
+        asked, given = self.asked + len(answers), ~np.isnan(answers)
+        if not given.all():
+            queries, answers = queries[given], answers[given]
         joined = sparse.hstack([self.queries.T, queries.tocsc().T], format="csr").T
-        return Evidence(joined, np.r_[self.answers, answers], self.blind or len(answers))
+        return Evidence(joined, np.r_[self.answers, answers], self.blind or len(answers), asked)
