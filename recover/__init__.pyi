@@ -1,5 +1,6 @@
 from . import experiments as experiments
 from . import papers as papers
+from . import simulation as simulation
 from .decoding import Decoding as Decoding
 from .decoding import decode as decode
 from .decoding import decode_many as decode_many
@@ -8,6 +9,7 @@ from .learning import learn_supports as learn_supports
 from .learning import learn_vectors as learn_vectors
 from .models import MLC as MLC
 from .models import MLR as MLR
+from .models import BrokenAssumption as BrokenAssumption
 from .oracles import Oracle as Oracle
 from .simulation import simulate as simulate
 from .tensors import jennrich as jennrich

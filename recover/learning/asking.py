@@ -53,7 +53,8 @@ class CheckedAsk:
         for rows in repeated_rows(np.maximum(np.diff(queries.indptr), dense_share), copies):
             if deadline is not None and deadline.expired:
                 raise OutOfTime
-            batch = queries[rows]  # a copy, which the oracle may change freely
+            # Either way a copy, which the oracle may change freely.
+            batch = queries.copy() if copies == 1 and len(rows) == count else queries[rows]
             answers = at_once(batch, repeats) if at_once else self._ask(batch)
             self.queries += len(rows) * repeats // copies
             checked = self._checked(answers, len(rows), repeats // copies)

@@ -1,7 +1,7 @@
 """How many hidden supports meet a set: [GMP21] Algorithms 6 and 7, and [P21] Lemma 1."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ from scipy import sparse
 from designkit.design import as_design
 from recover.learning.asking import Ask, checked_ask, repeated_rows
 from recover.models import MLC, MLR, NOISELESS, Model, checked_model, real_number
-from recover.papers.scales import Scale
+from recover.papers.scales import Scale, chance_of_at_least
 from verifiers.deadline import Deadline, Progress
 from verifiers.errors import whole_number
 
@@ -64,10 +64,50 @@ def estimate_counts(
     model: Model = NOISELESS,
     *,
     seed: Seed = 0,
-    deadline: Deadline | None = None,
-    progress: Progress | None = None,
 ) -> np.ndarray:
     """For each row of ``design``, the number of supports that it meets, not yet rounded."""
+    return tally(ask, design, components, repeats, model, seed).estimates
+
+
+class Tally(NamedTuple):
+    """For each row, the share of its ``trials`` that point to a missed vector."""
+
+    rates: np.ndarray
+    trials: int
+    scale: Scale
+
+    @property
+    def estimates(self) -> np.ndarray:
+        return self.scale.top - self.scale.read(self.rates)
+
+    @property
+    def error(self) -> float:
+        """The most that one rounded estimate can be wrong with."""
+        return self.scale.error(self.trials)
+
+    def fit(self, counts: np.ndarray, spoiled: int = 0) -> float:
+        """The p-value of these true ``counts``, if an adversary spoils at most so many rows.
+
+        Rounding hides a wrong number of components, so the rates are tested as well.
+        """
+        wrong = int((rounded(self.estimates) != counts).sum())
+        by_rows = float(chance_of_at_least(wrong - spoiled, len(counts), self.error))
+        if self.scale.tampered:
+            return by_rows
+        by_rates = self.scale.fit(self.rates, self.scale.top - counts, self.trials)
+        return min(1.0, 2 * by_rows, 2 * by_rates)
+
+
+def tally(
+    ask: Ask,
+    design: Any,
+    components: int,
+    repeats: int,
+    model: Model,
+    seed: Seed,
+    deadline: Deadline | None = None,
+    progress: Progress | None = None,
+) -> Tally:
     scale, repeats = _scale(components, model), whole_number("repeats", repeats)
     ask, matrix = checked_ask(ask, model), sparse.csr_array(as_design(design).matrix)
     random = np.random.default_rng(seed)
@@ -85,7 +125,8 @@ def estimate_counts(
             np.add.at(hits, rows, np.abs(answers) <= model.sigma / 2)
         if progress:
             progress(int(rows[-1]) + 1, len(hits))
-    return components - scale.read(hits / (repeats * queries_per_repeat(model)))
+    trials = repeats * queries_per_repeat(model)
+    return Tally(hits / trials, trials, scale)
 
 
 def piercing_numbers(

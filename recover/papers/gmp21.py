@@ -15,12 +15,12 @@ from recover.learning import Family, LearnedSupports, Problem
 from recover.learning.supports import nothing_learned
 from recover.models import BrokenAssumption
 from recover.papers import schemes
-from recover.papers.counting import count_error
 from recover.papers.moments import flip_independent_supports, kruskal_supports, lifting_degree
 from recover.papers.occurrences import Occurrences, single_counts, union_counts
 from recover.papers.peeling import identifiable_supports, sufficient_p
 from recover.papers.schemes import Draft
 from verifiers.errors import InputError, whole_number
+from verifiers.matrix import counts as family_counts
 
 _LARGEST_SET = 12
 _SINGLE_SHARE = 0.4  # of the rows that a tight budget pays for
@@ -79,18 +79,20 @@ def _learn(
         return nothing_learned(problem, "the budget is too small to ask each row once")
     parts = [draft.build() for draft in drafts]
     design = dk.Design(sparse.vstack([part.matrix for part in parts]))
-    counts = schemes.count_rows(problem, design, repeats, random)
+    tally = schemes.count_rows(problem, design, repeats, random)
+    counts = tally.estimates
     try:
         union = np.flatnonzero(single_counts(parts[0], counts[: parts[0].shape[0]]))
         family = solve(union_counts(design, counts, union, problem.components, size))
     except BrokenAssumption as broken:
-        return nothing_learned(problem, str(broken))
+        risky = len(counts) * tally.error > 1 - problem.confidence
+        cause = "; with so few repeats, wrong counts may be the cause" if risky else ""
+        return nothing_learned(problem, f"{broken}{cause}")
     # With right counts, a design that is too weak is noticed, so only the counts can mislead.
-    error = count_error(problem.components, repeats, problem.model)
-    fit = schemes.fit(schemes.mismatches(design, counts, family), len(counts), error)
+    fit = tally.fit(family_counts(design.matrix, family))
     attacked = getattr(problem.model, "adversarial", 0)
     doubt = "this method gives no guarantee against an adversary" if attacked else ""
-    return schemes.judged(problem, family, 1 - len(counts) * error, fit, doubt)
+    return schemes.judged(problem, family, 1 - len(counts) * tally.error, fit, doubt)
 
 
 def _largest_union(problem: Problem) -> int:

@@ -56,7 +56,7 @@ def _factorise(table: Occurrences, degree: int, seed: int, fault: str) -> Family
         held = factor[1 : len(table.union) + 1] * factor[0] > factor[0] ** 2 / 2
         supports += [np.array(table.union, int)[held]] * round(factor[0] ** 2)
     if not table.explained_by(family := as_family(supports)):
-        raise BrokenAssumption(f"{fault}, or some counts are wrong")
+        raise BrokenAssumption(fault)
     return family
 
 

@@ -12,14 +12,16 @@ from recover.decoding import Decoding, decode
 from recover.learning import LearnedSupports, Problem, as_family
 from recover.learning.supports import nothing_learned
 from recover.papers import schemes
-from recover.papers.counting import count_error, rounded
+from recover.papers.counting import rounded
+from recover.papers.scales import chance_of_at_least
 from verifiers.errors import InputError
+from verifiers.matrix import counts as family_counts
 
 _PROOF_SECONDS = 5
 _DOUBTS = {
     "unique": "",
     "ambiguous": "another family fits the counts as well as the errors allow",
-    "inconsistent": "no family fits the counts: check components, sparsity and the model",
+    "inconsistent": "no family fits the counts: one is wrong by chance, or the stated facts are",
     "unproved": "it is not proved that only this family fits the counts",
 }
 
@@ -49,7 +51,10 @@ def resolvable(
         if rows is None:
             sizes = {"components": problem.components, "sparsity": problem.sparsity}
             claim = dk.Resolvable(**sizes, alpha=spoilable or None)
-            draft = schemes.planned(claim, problem)
+            try:
+                draft = schemes.planned(claim, problem)
+            except (dk.Impossible, dk.NoKnownRecipe) as error:
+                raise InputError(f"this method needs a design that is {claim}: {error}") from None
             rows = int(max(1, min(draft.rows, schemes.affordable_rows(problem, repeats))))
         if claim is None or rows < draft.rows or density is not None:
             density = 1 / (problem.sparsity + 1) if density is None else density
@@ -57,11 +62,11 @@ def resolvable(
     if not (repeats := schemes.choose_repeats(problem, draft.rows, repeats)):
         return nothing_learned(problem, "the budget is too small to ask each row once")
     built = draft.build()
-    counts = rounded(schemes.count_rows(problem, built, repeats, random))
+    tally = schemes.count_rows(problem, built, repeats, random)
 
-    error = count_error(problem.components, repeats, problem.model)
+    counts = rounded(tally.estimates)
     spoiled = math.floor(spoilable * len(counts))
-    unlucky, risk = _unlucky_rows(len(counts), error, 1 - problem.confidence)
+    unlucky, risk = _unlucky_rows(len(counts), tally.error, 1 - problem.confidence)
     found = _decoded(problem, built, counts, spoiled + unlucky, prove=False)
     # The planner's design corrects the spoiled rows, so a family within them has no rival.
     if claim and built.provenance.basis and not unlucky and found.cost <= spoiled:
@@ -71,7 +76,7 @@ def resolvable(
             proved = _decoded(problem, built, counts, spoiled + unlucky, prove=True)
             found = proved if proved.cost <= found.cost else found
         doubt = _DOUBTS[found.status]
-    fit = schemes.fit(int(found.cost) - spoiled, len(counts), error)
+    fit = tally.fit(family_counts(built.matrix, found.supports), spoiled)
     return schemes.judged(problem, as_family(found.supports), 1 - risk, fit, doubt)
 
 
@@ -86,8 +91,9 @@ def _spoilable_share(problem: Problem) -> Fraction:
 
 def _unlucky_rows(rows: int, error: float, failure: float) -> tuple[int, float]:
     """The most counts that chance gets wrong, and the probability, within ``failure``, of more."""
-    too_many = least(lambda wrong: schemes.fit(wrong, rows, error) <= failure) or rows + 1
-    return too_many - 1, schemes.fit(too_many, rows, error)
+    too_many = least(lambda wrong: bool(chance_of_at_least(wrong, rows, error) <= failure))
+    too_many = too_many or rows + 1
+    return too_many - 1, float(chance_of_at_least(too_many, rows, error))
 
 
 def _decoded(

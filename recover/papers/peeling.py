@@ -26,7 +26,7 @@ def identifiable_supports(table: Occurrences, p: int | None = None) -> Family:
     while len(found) < table.components and (copies := _next_support(table, p, found)):
         found += copies
     if len(found) < table.components and p < enough:
-        raise BrokenAssumption(f"the supports are not {p}-identifiable, or some counts are wrong")
+        raise BrokenAssumption(f"the supports are not {p}-identifiable")
     if not table.explained_by(family := as_family(found)):
         raise BrokenAssumption(f"no {table.components} supports have these counts")
     return family

@@ -54,6 +54,17 @@ class Scale(NamedTuple):
         under = chance_of_at_least(np.ceil(trials * (1 - rates + margin) - _TIE), trials, 1 - rates)
         return min(1.0, float((over * (levels < self.top) + under * (levels > 0)).max()))
 
+    def fit(self, rates: np.ndarray, levels: np.ndarray, trials: int) -> float:
+        """The p-value of these rates, from how far they spread round each level."""
+        excess = rates - self.base - levels * self.step
+        if self.certain:
+            return float(not excess.any())
+        # By Hoeffding's lemma, each scaled gap has tails no heavier than a standard normal's.
+        gaps = 2 * trials**0.5 * (excess - np.clip(excess, 0, self.leak * (self.top - levels)))
+        _, places, rows = np.unique(levels, return_inverse=True, return_counts=True)
+        spread = np.maximum(1, np.bincount(places, gaps**2) / rows)
+        return min(1.0, len(rows) * float(np.exp(-rows / 2 * (spread - 1 - np.log(spread))).min()))
+
     def batches(self, error: float, size: int = 1) -> int:
         """A number of batches of ``size`` trials that just keeps misreadings to ``error``."""
         found = least(lambda count: self.error(count * size) <= error)

@@ -12,16 +12,14 @@ from designkit.constructions.sampling import Coins, Words
 from designkit.design import Design, as_design
 from recover.learning import Certainty, Family, LearnedSupports, Problem
 from recover.models import real_number
-from recover.papers.counting import count_repeats, estimate_counts, queries_per_repeat
-from recover.papers.scales import chance_of_at_least
+from recover.papers.counting import Tally, count_repeats, queries_per_repeat, tally
 from verifiers.errors import InputError, whole_number
-from verifiers.matrix import counts as family_counts
 
 ASTRONOMICAL = 10**9
 """A method that needs more queries than this refuses to start, unless a budget allows them."""
 
 _MOST_ONES = 5 * 10**7
-_THRIFTY_ERROR = 0.03  # on a tight budget, rows are added while counts stay this reliable
+_THRIFTY_ERROR = 0.3  # on a tight budget, many rough counts tell more than a few sure ones
 _POOR_FIT = 1e-4
 
 
@@ -108,26 +106,9 @@ def choose_repeats(problem: Problem, rows: int, repeats: int | None) -> int:
 
 def count_rows(
     problem: Problem, design: Design, repeats: int, random: np.random.Generator
-) -> np.ndarray:
-    return estimate_counts(
-        problem.ask,
-        design,
-        problem.components,
-        repeats,
-        problem.model,
-        seed=random,
-        deadline=problem.deadline,
-        progress=problem.progress,
-    )
-
-
-def mismatches(design: Design, counts: np.ndarray, family: Family) -> int:
-    return int((family_counts(design.matrix, family) != np.rint(counts)).sum())
-
-
-def fit(wrong_rows: int, rows: int, error: float) -> float:
-    """The p-value of so many wrong counts, if each is wrong with probability at most ``error``."""
-    return float(chance_of_at_least(wrong_rows, rows, error))
+) -> Tally:
+    sizes = (problem.components, repeats, problem.model)
+    return tally(problem.ask, design, *sizes, random, problem.deadline, problem.progress)
 
 
 def judged(

@@ -21,8 +21,10 @@ from verifiers.deadline import Deadline
 from verifiers.errors import InputError
 
 Supports = Sequence[Sequence[int]]
-Reader = Callable[[sparse.csr_array], np.ndarray]
-"""For each query, how many of the hidden vectors answer +1."""
+Reader = Callable[[sparse.csr_array, range], np.ndarray]
+"""For each query, how many of the hidden vectors answer +1. It should be in the range."""
+
+_MOST_MASKS = 128
 
 
 class Contradiction(BrokenAssumption):
@@ -50,7 +52,7 @@ def positive_scale(components: int, flip: float) -> Scale:
 
 def fixed_reader(ask: CheckedAsk, scale: Scale, repeats: int, deadline: Deadline | None) -> Reader:
     """Asks every query ``repeats`` times."""
-    return lambda queries: rounded(
+    return lambda queries, _: rounded(
         scale.read((1 + ask.sum_answers(queries, repeats, deadline) / repeats) / 2)
     )
 
@@ -58,7 +60,7 @@ def fixed_reader(ask: CheckedAsk, scale: Scale, repeats: int, deadline: Deadline
 def sequential_reader(
     ask: CheckedAsk, scale: Scale, error: float, deadline: Deadline | None
 ) -> Reader:
-    """Repeats each query until one level is 2 / ``error`` times as likely as any other.
+    """Repeats each query until one level is 2 / ``error`` times as likely as the others expected.
 
     A wrong level can win only if a neighbour of the true one gets that far ahead of it, and by
     Ville's inequality each does so with probability at most ``error`` / 2.
@@ -66,17 +68,17 @@ def sequential_reader(
     rates = np.clip(scale.base + scale.step * np.arange(scale.top + 1), 0, 1)
     stride = math.ceil(1 / scale.step)
 
-    def read(queries: sparse.csr_array) -> np.ndarray:
+    def read(queries: sparse.csr_array, expected: range) -> np.ndarray:
         evidence = np.zeros((queries.shape[0], len(rates)))
         waiting = np.arange(len(evidence))
         while len(waiting):
             hits = (stride + ask.sum_answers(queries[waiting], stride, deadline)[:, None]) / 2
             evidence[waiting] += xlogy(hits, rates) + xlogy(stride - hits, 1 - rates)
-            second, best = np.sort(evidence[waiting])[:, -2:].T
+            second, best = np.sort(evidence[np.ix_(waiting, expected)])[:, -2:].T
             if np.isinf(best).any():
-                raise Contradiction("one classifier gave both answers to the same query")
+                raise Contradiction("the answers do not fit the supports and the noise")
             waiting = waiting[best - second < math.log(2 / error)]
-        return evidence.argmax(axis=1)
+        return expected.start + evidence[:, expected].argmax(axis=1)
 
     return read
 
@@ -111,31 +113,63 @@ def signs_from_drops(supports: Supports, drops: dict[int, np.ndarray]) -> dict[i
     return {target: 1 - 2 * flags for target, flags in negative.items()}
 
 
+def random_masks(supports: Supports, value: float, random: np.random.Generator) -> np.ndarray:
+    """A row for each target, on the union of the supports."""
+    return value * random.uniform(1, 2, (len(supports), len(union_of(supports))))
+
+
+def steered_masks(
+    ask: CheckedAsk, n: int, supports: Supports, value: float, random: np.random.Generator
+) -> np.ndarray:
+    """Masks under which most vectors answer +1, so that a -1 points to the target.
+
+    The best of a few random ones is found by halving the field, at twice the repeats each time.
+    """
+    union, masks = union_of(supports), []
+    for support in supports:
+        count = min(2 ** len(supports), _MOST_MASKS) if len(supports) > 2 else 1
+        # Any of them may be chosen, so each gets only its share of the risk.
+        field = value * count * random.uniform(-1, 1, (count, len(union)))
+        field[:, np.isin(union, support)] = 0
+        scores = np.zeros(count)
+        while len(field) > 1:
+            scores += ask.sum_answers(queries_on(union, field, n), count // len(field))
+            better = np.argsort(-scores)[: len(field) // 2]
+            field, scores = field[better], scores[better]
+        masks.append(field[0])
+    return np.array(masks)
+
+
+def union_of(supports: Supports) -> np.ndarray:
+    return np.array(sorted(set().union(*supports)), int)
+
+
 class Emulator:
     """Gives the signs of products with any one vector, once the supports are known.
 
-    Draws are given on ``union``, the sorted coordinates of all the supports.
+    ``masks`` and draws are given on ``union``, the sorted coordinates of all the supports.
     """
 
-    def __init__(
-        self, read: Reader, n: int, supports: Supports, mask: float, random: np.random.Generator
-    ) -> None:
-        refuse_equal(supports)
-        self.supports, self.union = supports, np.unique(np.concatenate(supports))
-        self._read, self._n = read, n
-        self._mask = mask * random.uniform(1, 2, len(self.union))
-        nothing = np.zeros((1, len(self.union)))
-        self._baselines = [self._positives(i, nothing) for i in range(len(supports))]
+    def __init__(self, read: Reader, n: int, supports: Supports, masks: np.ndarray) -> None:
+        self.supports, self.union = supports, union_of(supports)
+        self._read, self._n, self._masks = read, n, masks
+        nothing, levels = np.zeros((1, len(self.union))), range(len(supports) + 1)
+        self._baselines = [self._positives(i, nothing, levels)[0] for i in range(len(supports))]
 
     def signs(self, targets: Iterable[int], draws: np.ndarray) -> dict[int, np.ndarray]:
         """For the ``targets`` and the vectors nested in them. No entry of ``draws`` exceeds 1."""
         needed = sorted({i for target in targets for i in within(self.supports, target)})
-        drops = {i: self._baselines[i] - self._positives(i, draws) for i in needed}
-        return signs_from_drops(self.supports, drops)
+        return signs_from_drops(self.supports, {i: self._drops(i, draws) for i in needed})
 
-    def _positives(self, target: int, draws: np.ndarray) -> np.ndarray:
-        values = np.where(np.isin(self.union, self.supports[target]), draws, self._mask)
-        return self._read(queries_on(self.union, values, self._n))
+    def _drops(self, target: int, draws: np.ndarray) -> np.ndarray:
+        baseline, unmasked = self._baselines[target], len(within(self.supports, target))
+        if baseline < unmasked:
+            raise Contradiction("the answers do not fit the supports")
+        return baseline - self._positives(target, draws, range(baseline - unmasked, baseline + 1))
+
+    def _positives(self, target: int, draws: np.ndarray, expected: range) -> np.ndarray:
+        values = np.where(np.isin(self.union, self.supports[target]), draws, self._masks[target])
+        return self._read(queries_on(self.union, values, self._n), expected)
 
 
 def shrunk(draws: np.ndarray) -> np.ndarray:
@@ -163,8 +197,12 @@ def emulate_signs(
         raise InputError(f"supports must be non-empty sets of coordinates from 0 to {n - 1}")
     failure = real_number("failure", failure, below=1, positive=True) / 2
     error = failure / (count * (len(draws) + 1))
-    read = sequential_reader(checked_ask(ask, MLC(flip)), positive_scale(count, flip), error, None)
-    mask = mask_value(count, max(map(len, supports)), magnitude_ratio, failure)
-    emulator = Emulator(read, n, supports, mask, np.random.default_rng(seed))
+    refuse_equal(supports)
+    checked = checked_ask(ask, MLC(flip))
+    read = sequential_reader(checked, positive_scale(count, flip), error, None)
+    ratio = real_number("magnitude_ratio", magnitude_ratio, positive=True)
+    value = mask_value(count, max(map(len, supports)), ratio, failure)
+    masks = steered_masks(checked, n, supports, value, np.random.default_rng(seed))
+    emulator = Emulator(read, n, supports, masks)
     signs = emulator.signs(range(count), shrunk(draws[:, emulator.union]))
     return np.array([signs[i] for i in range(count)])

@@ -85,7 +85,8 @@ def _second_stage(problem: Problem, goal: Goal, batch: _Batch, supports: Family)
     """Theorem 2: each vector's mask is the rest of the union."""
     _require(problem, supports)
     random, read = _random(problem), _reader(problem, goal, batch)
-    emulator = Emulator(read, problem.n, supports, _mask(problem, goal), random)
+    masks = signs.random_masks(supports, _mask(problem, goal), random)
+    emulator = Emulator(read, problem.n, supports, masks)
     draws = signs.shrunk(random.standard_normal((batch.draws, len(emulator.union))))
     return _centres(problem, supports, draws, emulator.signs(range(len(supports)), draws))
 
@@ -107,7 +108,7 @@ def _one_stage(
     random, read = _random(problem), _reader(problem, goal, batch)
     masks, n = sparse.csr_array(draft.build().matrix), problem.n
     heavy = _mask(problem, goal) * random.uniform(1, 2, n)
-    union = sorted(set().union(*supports))
+    union = signs.union_of(supports)
     chosen = [_isolating_mask(masks, supports, i) for i in range(len(supports))]
     kept: dict[int | None, list[np.ndarray]] = {row: [] for row in chosen}
     pieces, step = [], max(1, BATCH_ENTRIES // n)
@@ -119,7 +120,7 @@ def _one_stage(
         for row in range(masks.shape[0]):
             covered, values = masks[[row]].indices, draws.copy()
             values[:, covered] = heavy[covered]
-            levels = read(signs.queries_on(np.arange(n), values, n))
+            levels = read(signs.queries_on(np.arange(n), values, n), range(problem.components + 1))
             if row in kept:
                 kept[row].append(levels)
             problem.progress(part * masks.shape[0] + row + 1, len(starts) * masks.shape[0])
@@ -141,7 +142,7 @@ def _isolating_mask(masks: sparse.csr_array, supports: Family, target: int) -> i
 def _centres(
     problem: Problem, supports: Family, draws: np.ndarray, found: dict[int, np.ndarray]
 ) -> Values:
-    union = sorted(set().union(*supports))
+    union = signs.union_of(supports)
     vectors, bounds = np.zeros((len(supports), problem.n)), []
     for i, support in enumerate(supports):
         if problem.deadline.expired:
@@ -165,7 +166,9 @@ def _sequential(problem: Problem, goal: Goal, supports: Family) -> Values:
     scale = signs.positive_scale(problem.components, goal.flip)
     error = (1 - _MASK_RISK) * goal.failure / readings
     read = signs.sequential_reader(problem.ask, scale, error, problem.deadline)
-    emulator = Emulator(read, problem.n, supports, _mask(problem, goal), _random(problem))
+    value = _mask(problem, goal)
+    masks = signs.steered_masks(problem.ask, problem.n, supports, value, _random(problem))
+    emulator = Emulator(read, problem.n, supports, masks)
     vectors, bounds = np.zeros((len(supports), problem.n)), []
     for i, support in enumerate(supports):
         halvings = _halvings(len(support), goal.epsilon)
