@@ -35,3 +35,11 @@ def cli(capsys, tmp_path, monkeypatch):
         return SimpleNamespace(status=status, out=out, err=err, json=parsed)
 
     return invoke
+
+
+@pytest.fixture(autouse=True)
+def own_catalog(tmp_path_factory, monkeypatch):
+    """Tests never see or change the user's real catalog."""
+    folder = tmp_path_factory.mktemp("catalog")
+    monkeypatch.setenv("DESIGNKIT_CATALOG", str(folder))
+    return folder

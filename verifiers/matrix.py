@@ -1,14 +1,14 @@
 """The one form that matrices take: a SciPy CSC array of ones."""
 
 import hashlib
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from verifiers.errors import InputError
 
-Matrix = sparse.csc_array
+Matrix: TypeAlias = sparse.csc_array
 
 
 def as_binary(source: Any) -> Matrix:

@@ -1,5 +1,7 @@
 """The ``designkit`` command: finds its subcommands, and turns errors into one line."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -82,6 +84,9 @@ def main() -> None:
     """The installed entry point."""
     # No command multiplies large dense matrices, and starting BLAS threads slows every one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting garbage among numba's many objects, on import and on exit, slows short runs.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("designkit").setLevel(logging.INFO)
     try:
