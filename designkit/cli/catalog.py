@@ -84,7 +84,7 @@ def list_entries(
 
     wanted = {name: value for name, value in parameters.items() if value is not None}
     if "alpha" in wanted:
-        wanted["alpha"] = wanted["alpha"] != "0" and dk.RUFF(t=1, alpha=wanted["alpha"]).alpha
+        wanted["alpha"] = dk.RUFF(t=1, alpha=wanted["alpha"]).alpha  # read as claims read it
     sizes: Any = {"min_columns": min_columns, "max_rows": max_rows}
     chosen = [
         entry

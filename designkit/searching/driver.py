@@ -76,7 +76,7 @@ def search(
 
 @contextmanager
 def _saving(memory: Memory, path: PathLike | None) -> Iterator[Callable[[], None]]:
-    """Only the first write may fail the search: a disk that fills later must not cost the result."""
+    """Only the first write may fail the search: a disk that fills later must not end it."""
     if path is None:
         yield lambda: None
         return

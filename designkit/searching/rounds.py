@@ -135,12 +135,18 @@ class Run:
         memory, claim = self.memory, self.memory.claim
         offered = tactics(claim, (rows, columns), self.method, self._parents(rows), self.group)
         if not offered or columns > MAX_COLUMNS:
-            self._give_up(f"{claim} at {rows:,} x {columns:,} is beyond the method {self.method}")
+            if memory.best or memory.m or rows == MAX_ROWS:  # or else the next round has more rows
+                self._give_up(
+                    f"{claim} at {rows:,} x {columns:,} is beyond the method {self.method}"
+                )
             return
         odds = np.array([memory.odds(tactic, columns) for tactic in offered])
         random = np.random.default_rng([self.seed, memory.rounds])
         count = max(_TRIALS_A_ROUND, 2 * pool.size)
-        chosen = [offered[at] for at in random.choice(len(odds), count, p=odds / odds.sum())]
+        # Evenly spaced draws cannot miss a tactic that deserves a whole trial.
+        draws = (np.arange(count) + random.random()) * odds.sum() / count
+        places = np.searchsorted(odds.cumsum()[:-1], random.permutation(draws))
+        chosen = [offered[at] for at in places]
         rivals = [memory.rival(tactic) for tactic in chosen]
         common = Task(claim, rows, columns, bool(memory.m), 0, memory.rounds, (), 0)
         trials = (

@@ -9,14 +9,14 @@ Unused places name a last column that is all zeros.
 import numpy as np
 
 from verifiers.bits import ZERO
-from verifiers.compiled import kernel, popcount
+from verifiers.compiled import kernel, popcount, subroutine
 
 FOUND, BROKEN, WORK = range(3)
 MOST_SETS = 7
 """Counts are compared modulo 8."""
 
 
-@kernel
+@subroutine
 def served(
     columns: np.ndarray, constraints: np.ndarray, at: int, split: int, k: int, word: int, flip: int
 ) -> np.uint64:

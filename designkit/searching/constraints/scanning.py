@@ -2,16 +2,16 @@
 
 import math
 from functools import lru_cache
-from itertools import chain, combinations, combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from designkit.searching.constraints import kernels
-from designkit.searching.groups.permutations import orbit_labels
 from verifiers.bits import pack, unpack
 from verifiers.conditions import Condition, Cover, Distance
+from verifiers.listing import multisets, subsets
+from verifiers.symmetry import leading_sets
 
 _MOST_WORK = 10**9
 _MOST_LISTED = 5 * 10**6
@@ -28,11 +28,6 @@ class Scan(NamedTuple):
     @property
     def is_clean(self) -> bool:
         return not self.broken and self.work <= _MOST_WORK
-
-
-def margin_of(condition: Condition) -> int:
-    """The rows that must serve each constraint."""
-    return condition.margin if isinstance(condition, Cover) else condition.distance
 
 
 def layout(condition: Condition, columns: int) -> tuple[int, int, int]:
@@ -69,7 +64,9 @@ class Scanner:
     def __init__(self, condition: Condition, columns: int, symmetries: np.ndarray) -> None:
         self.condition, self.columns = condition, columns
         self.split, self.k, self.width = layout(condition, columns)
-        self._heads = _representatives(columns, self.split if self.k == 0 else 1, symmetries)
+        r = 1 if self.k else self.split
+        heads = leading_sets(list(symmetries), r) if len(symmetries) else subsets(columns, r)
+        self._heads = heads.astype(np.uint32)
 
     def served(self, columns: np.ndarray, constraints: np.ndarray) -> np.ndarray:
         """The rows that serve each constraint, as words."""
@@ -137,27 +134,19 @@ class Scanner:
         return sides.reshape(len(pairs), self.width)
 
 
-def _representatives(columns: int, size: int, symmetries: np.ndarray) -> np.ndarray:
-    """One from each orbit of the sets of this size."""
-    sets = _sets(columns, size, False)[-math.comb(columns, size) :]
-    keys = np.random.default_rng(0).integers(2**63, size=columns)
-    moves, order = np.empty((len(symmetries), len(sets)), int), np.argsort(keys[sets].sum(axis=1))
-    for images, symmetry in zip(moves, symmetries, strict=True):
-        images[np.argsort(keys[symmetry][sets].sum(axis=1))] = order
-    return sets[orbit_labels(moves) == np.arange(len(sets))]
-
-
 @lru_cache(maxsize=8)
 def _sets(columns: int, most: int, allow_empty: bool) -> np.ndarray:
     """By rising size, with ``columns`` in the unused places."""
     sizes = range(0 if allow_empty else 1, most + 1)
-    sets = chain.from_iterable(combinations(range(columns), size) for size in sizes)
-    return np.array([(*chosen, *[columns] * (most - len(chosen))) for chosen in sets], np.uint32)
+    lists = [
+        np.pad(subsets(columns, size), [(0, 0), (0, most - size)], constant_values=columns)
+        for size in sizes
+    ]
+    return np.concatenate(lists).astype(np.uint32)
 
 
 @lru_cache(maxsize=8)
 def _families(sets: int, size: int) -> np.ndarray:
     """Shuffled, so that a scan that stops early has met a fair sample."""
-    numbers = chain.from_iterable(combinations_with_replacement(range(sets), size))
-    families = np.fromiter(numbers, np.uint32).reshape(-1, size)
+    families = multisets(sets, size).astype(np.uint32)
     return families[np.random.default_rng(0).permutation(len(families))]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from designkit.searching.constraints.scanning import Scanner, margin_of, packed
+from designkit.constructions.goals import margin_of
+from designkit.searching.constraints.scanning import Scanner, packed
 from designkit.searching.covering.blocks import row_moves, short_orbits
 from designkit.searching.groups.families import random_group
 from designkit.searching.groups.permutations import Group
@@ -68,7 +69,8 @@ class _Cover:
         """The orbits of the smallest design found with at most this many rows."""
         best: list[np.ndarray] = []
         chosen, rested = [int(self.costs.argmin())], np.zeros(len(self.costs))
-        step, end = 0.0, (steps := min(_STEPS, 30 + 3 * len(self.costs)))
+        steps = min(_STEPS, 30 + 3 * len(self.costs))
+        step, end = 0.0, float(steps)
         while step < end and len(self.table) < _MOST_CONSTRAINTS and not deadline.expired:
             margin, step = margin_of(self.claim.condition(rows)), step + 1
             lacking = margin - self.table[:, chosen].sum(axis=1)

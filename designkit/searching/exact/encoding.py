@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import combinations, pairwise, product
 
-from designkit.searching.constraints.scanning import layout, margin_of
+from designkit.constructions.goals import margin_of
+from designkit.searching.constraints.scanning import layout
 from designkit.searching.exact.cases import Case
 from verifiers.conditions import Distance
 from verifiers.deadline import Deadline

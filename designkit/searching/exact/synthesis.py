@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy.linalg import block_diag
 
-from designkit.searching.constraints.scanning import Scanner, margin_of, packed, scan_cost
+from designkit.constructions.goals import margin_of
+from designkit.searching.constraints.scanning import Scanner, packed, scan_cost
 from designkit.searching.exact.cases import MAX_SIDE, Case, cases
 from designkit.searching.exact.encoding import encode
 from designkit.searching.exact.proofs import Proof, Refutation

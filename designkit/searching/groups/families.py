@@ -46,7 +46,7 @@ def _random_family(degree: int, random: Generator) -> np.ndarray:
     if factor > 1 and random.random() < 0.6:
         return _product(_transitive(factor, random), _transitive(size // factor, random))
     if random.random() < 0.25:
-        return _product(_transitive(size, random), _transitive(random.integers(2, 7), random))
+        return _product(_transitive(size, random), _transitive(int(random.integers(2, 7)), random))
     return _transitive(size, random)
 
 

@@ -152,7 +152,7 @@ def _close(
 
 
 def orbit_labels(generators: np.ndarray) -> np.ndarray:
-    """For each point, the least point of its orbit."""
+    """For each point, the least point of its orbit. Called too often to build a sparse graph."""
     labels = np.arange(generators.shape[1])
     while len(generators):
         merged = np.minimum(labels, labels[generators].min(axis=0))

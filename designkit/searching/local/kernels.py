@@ -1,6 +1,6 @@
 """Tabu search on a pool of weighted constraints. A move flips one orbit of cells."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,7 @@ def walk(
     split, k, margin, weight = form
     (count, rows), words, width = orbit_of.shape, columns.shape[1], constraints.shape[1]
     touched, unflipped, cost = ~ZERO, np.int64(-1), width * words
+    column: Any
     last_rows = ~ZERO >> np.uint64(64 * words - rows)
     for step in range(len(dice)):
         tights, broken, target, die = 0, 0, 0, dice[step]

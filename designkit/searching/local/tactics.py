@@ -58,13 +58,14 @@ def _descend(parent: Candidate | None, task: Task) -> Candidate | None:
         if walker.repair(left / 5 if stride else left, random, deadline):
             good = found = walker
             rows, columns = size[0] - (not task.fixed_rows), size[1] + task.fixed_rows
-            stride = min(2 * stride + 1, rows // 3) if walker.spent < work / 12 else stride // 2
+            longest = (columns if task.fixed_rows else rows) // 3
+            stride = min(2 * stride + 1, longest) if walker.spent < work / 12 else stride // 2
         else:
             stride //= 3
         left -= walker.spent
     recipe = f"{origin(parent.recipe)}; {_ORIGIN}" if parent else _ORIGIN
     recipe = recipe.removeprefix(f"{_ORIGIN}; ")
-    return found and from_ones(found.ones, recipe, parent.source if parent else "")
+    return from_ones(found.ones, recipe, parent.source if parent else "") if found else None
 
 
 def _resized(

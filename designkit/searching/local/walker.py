@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from designkit.searching.constraints.scanning import Scanner, margin_of, packed
+from designkit.constructions.goals import margin_of
+from designkit.searching.constraints.scanning import Scanner, packed
 from designkit.searching.groups.permutations import orbit_labels
 from designkit.searching.local import kernels
 from verifiers.bits import ONE, unpack
@@ -39,7 +40,7 @@ class Walker:
         self._form = (scanner.split, scanner.k, self._margin, weight)
         self._cells = _cells(self.row_moves, column_moves, scanner.width)
         self._columns = packed(ones.ravel()[self._cells.orbit_of])
-        free_cells = np.count_nonzero(self._cells.following < 0)
+        free_cells = int(np.count_nonzero(self._cells.following < 0))
         self._room = min(200 + 16 * free_cells * min(self._margin, 3), _MOST_ROOM)
         self._constraints = np.empty((0, scanner.width), np.uint32)
         self._weights, self._ages = np.empty(0, np.int64), np.empty(0, np.int64)
@@ -73,6 +74,8 @@ class Walker:
                 return True
             if is_even and len(scan.constraints) < self._room:
                 self.fewest_broken = min(self.fewest_broken, scan.broken)
+            if not (is_even or len(self._constraints)):  # the walk needs one, and any will do
+                self._merge(np.arange(self._scanner.width, dtype=np.uint32)[None], 0)
             if len(self._constraints):
                 self._walk(max(_LEAST_WALK, 2 * scan.work, 100 * len(self._constraints)), random)
         return False

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verifiers.compiled import kernel
+from verifiers.compiled import kernel, subroutine
 
 COUNT, SIZE, BEST_COUNT, BEST_SIZE, LOCKED = range(5)
 UNLABELLED = 2**32 - 1
@@ -81,7 +81,7 @@ def label_subsets(space: Space) -> int:
     return orbits
 
 
-@kernel
+@subroutine
 def _orbit_size(space: Space, state: State) -> int:
     """The length of the orbit of the block in slot 0, or 0 if the orbit is no packing itself."""
     elements, _, joined, faces, _, orbit_of, _, lengths = space
@@ -115,7 +115,7 @@ def _orbit_size(space: Space, state: State) -> int:
     return size if size * fixing == len(elements) else 0
 
 
-@kernel
+@subroutine
 def _move(state: State, source: int, target: int) -> None:
     state.sizes[target] = state.sizes[source]
     for at in range(state.blocks.shape[1]):
@@ -125,7 +125,7 @@ def _move(state: State, source: int, target: int) -> None:
         state.owners[state.owned[source, at]] = target
 
 
-@kernel
+@subroutine
 def _remove(state: State, slot: int) -> None:
     totals = state.totals
     for orbit in state.owned[slot]:
@@ -136,7 +136,7 @@ def _remove(state: State, slot: int) -> None:
     totals[COUNT] -= 1
 
 
-@kernel
+@subroutine
 def _keep_if_best(state: State) -> None:
     totals = state.totals
     if totals[SIZE] > totals[BEST_SIZE]:
@@ -146,7 +146,7 @@ def _keep_if_best(state: State) -> None:
                 state.best[slot, at] = state.blocks[slot + 1, at]
 
 
-@kernel
+@subroutine
 def _admit(space: Space, state: State, tolerance: float) -> bool:
     """Let in the block in slot 0 if the orbits that it displaces exceed it by at most this much."""
     size = state.sizes[0] = _orbit_size(space, state)
@@ -183,7 +183,7 @@ def offer(space: Space, state: State, blocks: np.ndarray) -> None:
     _keep_if_best(state)
 
 
-@kernel
+@subroutine
 def _draw_fixed_block(stabilisers: np.ndarray, block: np.ndarray) -> bool:
     """Try to fill ``block`` with whole cycles of a random element."""
     element, filled = stabilisers[int(np.random.random() * len(stabilisers))], 0
@@ -204,7 +204,7 @@ def _draw_fixed_block(stabilisers: np.ndarray, block: np.ndarray) -> bool:
     return False
 
 
-@kernel
+@subroutine
 def _grow(space: Space, state: State, seed: int, tolerance: float, stack: np.ndarray) -> int:
     """Grow a free subset to a block that displaces no orbit or else one. Returns the work done.
 

@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +10,7 @@ from designkit.searching.groups.permutations import Group, prime_order_elements
 from designkit.searching.packing import kernels
 from designkit.searching.packing.shapes import Shape
 from verifiers.deadline import Deadline
+from verifiers.listing import subsets
 
 _WORK_PER_SLICE = 10**7
 
@@ -21,7 +21,7 @@ class Packer:
     def __init__(self, shape: Shape, group: Group) -> None:
         self.shape, self.group = shape, group
         rows, weight, strength = shape
-        subsets = math.comb(rows, strength)
+        count = math.comb(rows, strength)
         space = kernels.Space(
             elements=group.elements,
             stabilisers=prime_order_elements(group, weight),
@@ -29,8 +29,8 @@ class Packer:
             faces=_colexicographic(weight, strength - 1),
             faces_among=np.array([math.comb(k, strength - 1) for k in range(weight + 1)]),
             orbit_of=np.full((math.comb(rows, strength - 1), rows), kernels.UNLABELLED, np.uint32),
-            subsets=np.empty((subsets, strength), np.uint16),
-            lengths=np.empty(subsets, np.int32),
+            subsets=np.empty((count, strength), np.uint16),
+            lengths=np.empty(count, np.int32),
         )
         orbits = kernels.label_subsets(space)
         slots = min(orbits, shape.capacity) + 1
@@ -90,4 +90,4 @@ def _joined(rows: int, size: int) -> np.ndarray:
 
 @lru_cache(maxsize=32)
 def _colexicographic(points: int, size: int) -> np.ndarray:
-    return np.array(list(combinations(range(points)[::-1], size)), np.uint32)[::-1, ::-1].copy()
+    return (points - 1 - subsets(points, size))[::-1, ::-1].astype(np.uint32, order="C")

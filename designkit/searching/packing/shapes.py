@@ -30,7 +30,7 @@ class Shape(NamedTuple):
     @property
     def promise(self) -> float:
         """Roughly the columns that searches reach: a fit to those for weights 3 to 9."""
-        return self.capacity * min(1, 6.5 * self.subsets_of_block**-0.75)
+        return self.capacity * min(0.85, 6.5 * self.subsets_of_block**-0.75)
 
     @property
     def fits(self) -> bool:

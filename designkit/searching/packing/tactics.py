@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from designkit.catalog.orbits import Permutation
 from designkit.searching.groups.families import random_group
 from designkit.searching.groups.permutations import Group, random_subgroup
 from designkit.searching.packing.geometries import geometries
@@ -30,11 +31,13 @@ def tactics(
         share = (shape.promise / best) ** 2
         if share > 0.1 and shape.capacity >= 0.8 * columns:
             # A large space leaves time for few groups, and few groups are good.
-            haste = min(1, _work(shape) / _setup(shape) / 8) ** 0.5
+            haste = min(1, _work(shape) / _setup(shape) / 8) ** 1.5
             yield Tactic(f"groups {shape}", 6 * share**2 * haste, partial(_explore, shape))
             for name, build, blocks in geometries(shape):
                 reach = min(1.3, blocks / (0.65 * columns)) if blocks < math.inf else share**0.25
-                yield Tactic(f"{name} {shape}", 1.5 * reach**4, partial(_complete, shape, build))
+                yield Tactic(
+                    f"{name} {shape}", 1.5 * reach**4 * haste**0.5, partial(_complete, shape, build)
+                )
     for name, parent in parents.items():
         usual = np.median([len(column) for column in parent.base])
         if light := [shape for shape in options if shape.weight <= usual <= shape.weight + 2]:
@@ -94,10 +97,18 @@ def _rework(shape: Shape, parent: Candidate, classical: bool, task: Task) -> Can
     """Fit a design to these rows, keep some of its symmetry, and anneal it while that pays."""
     random, deadline, work = np.random.default_rng(task.seed), Deadline(task.seconds), _work(shape)
     work = max(work, _setup(shape))
-    blocks, group = _start(parent, shape, classical, random)
-    packer = Packer(shape, group)
-    packer.offer(blocks, lock=classical and random.random() < 0.7)
-    temperature = random.uniform(0.05, 0.2)
+    ones, temperature = parent.ones(), random.uniform(0.05, 0.2)
+    is_symmetric = bool(parent.generators) and random.random() < 0.85
+    packers: list[Packer] = []
+    for _ in range(int(np.clip(work / _setup(shape) / 2, 1, 6)) if is_symmetric else 1):
+        if packers and deadline.expired:
+            break
+        blocks, group = _start(ones, parent.generators * is_symmetric, shape, classical, random)
+        packers.append(packer := Packer(shape, group))
+        packer.offer(blocks, lock=classical and random.random() < 0.7)
+        packer.anneal(work / 8, temperature, random, deadline)
+    packer = max(packers, key=lambda packer: packer.size)
+    group = packer.group
     packer.anneal(work / 4, temperature, random, deadline)
     for _ in range(10):
         before = packer.size
@@ -111,14 +122,14 @@ def _rework(shape: Shape, parent: Candidate, classical: bool, task: Task) -> Can
 
 
 def _start(
-    parent: Candidate, shape: Shape, classical: bool, random: Generator
+    ones: np.ndarray, moves: list[Permutation], shape: Shape, classical: bool, random: Generator
 ) -> tuple[np.ndarray, Group]:
-    ones = parent.ones()
-    generators = np.array(parent.generators, np.int32).reshape(-1, parent.rows)
+    """The blocks that survive the cut to size, under the best of a few subgroups."""
+    generators = np.array(moves, np.int32).reshape(-1, ones.shape[1])
     most = max(shape.capacity // 30, 12)
-    wanted = 1 if random.random() < 0.2 else (most / 2) ** random.uniform(0.4 * classical, 1)
+    wanted = (most / 2) ** random.uniform(0.4 * classical, 1)
     starts = []
-    for _ in range(1 if parent.rows <= shape.rows or wanted == 1 or not len(generators) else 6):
+    for _ in range(3 if moves and ones.shape[1] > shape.rows else 1):
         group = random_subgroup(generators, math.ceil(wanted), most, random)
         starts.append(restrict(ones, group, shape.rows, shape.weight, random))
     return max(starts, key=lambda start: len(start[0]) * start[1].order ** 0.03)
