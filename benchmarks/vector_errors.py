@@ -18,7 +18,7 @@ HEADERS = ["Stages", "ℓ", "ε", "Within ε", "Confident", "Median error", "Que
 
 
 def awkward_vectors(random: np.random.Generator, components: int) -> np.ndarray:
-    """Overlapping supports, often nested, whose entries are pairs +a and -a with a from 0.1 to 1."""
+    """Overlapping, often nested supports. Entries are pairs +a and -a, with a from 0.1 to 1."""
     pool = random.choice(N, SPARSITY + 2, replace=False)
     while True:
         vectors = np.zeros((components, N))

@@ -10,13 +10,14 @@ import designkit as dk
 import recover
 from designkit.cli.options import force_option, json_option, seed_option, time_limit_option
 from designkit.cli.output import progress_bar, report, table
+from recover.cli.experiment import plan, solve
 from recover.cli.model_options import confidence_option, model_options, size_options
 
 if TYPE_CHECKING:
     from recover.simulation import Outcome, Simulation
 
 
-@click.group()
+@click.group(commands=[plan, solve])
 def mixture() -> None:
     """Learn a mixture of sparse classifiers or regressions from its answers.
 

@@ -74,7 +74,7 @@ def sequential_reader(
         while len(waiting):
             hits = (stride + ask.sum_answers(queries[waiting], stride, deadline)[:, None]) / 2
             evidence[waiting] += xlogy(hits, rates) + xlogy(stride - hits, 1 - rates)
-            second, best = np.sort(evidence[np.ix_(waiting, expected)])[:, -2:].T
+            second, best = np.sort(evidence[waiting][:, expected])[:, -2:].T
             if np.isinf(best).any():
                 raise Contradiction("the answers do not fit the supports and the noise")
             waiting = waiting[best - second < math.log(2 / error)]

@@ -62,7 +62,7 @@ def test_theorem_1_counts_rows_and_not_queries():
         design, truth = random.random((rows, n)) < 0.25, random.integers(len(families))
         oracle = Oracle(np.eye(n)[np.ravel(families[truth])] * [[1], [-1]], seed=random)
         counts = papers.estimate_counts(oracle, design, 2, repeats=1, seed=random)
-        misses = (design[:, np.squeeze(families)].sum(axis=2).T != counts).sum(axis=1)
+        misses = (counts != design[:, np.squeeze(families)].sum(axis=2).T).sum(axis=1)
         right += np.flatnonzero(misses == misses.min()).tolist() == [truth]
     assert right / 200 == pytest.approx(0.22, abs=0.1)
     (ours,) = recover.simulate(
