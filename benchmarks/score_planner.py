@@ -17,7 +17,7 @@ from tabulate import tabulate
 import designkit as dk
 from designkit.constructions.tails import least, log_choose, log_fewer_than
 
-SIZES = (20, 50, 100, 200, 500, 1000)
+SIZES = (20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000)
 
 
 def union_bound_rows(r: int, t: int, margin: int, n: int) -> int:

@@ -11,6 +11,7 @@ from .claims import RobustCoverFree as RobustCoverFree
 from .claims import Separable as Separable
 from .claims import Status as Status
 from .claims import Verdict as Verdict
+from .constructions.reed_solomon import reed_solomon as reed_solomon
 from .design import Basis as Basis
 from .design import Design as Design
 from .design import Provenance as Provenance

@@ -10,7 +10,6 @@ import numpy as np
 from verifiers.errors import InputError, whole_number
 
 MAX_ORDER = 2**24
-MAX_TABLE_ORDER = 2**12
 
 
 @cache
@@ -26,6 +25,11 @@ def prime_power(number: int) -> tuple[int, int] | None:
 def next_prime_power(least: int) -> int:
     """The smallest prime power that is at least ``least``."""
     return next(filter(prime_power, count(least)))
+
+
+def previous_prime_power(most: int) -> int:
+    """The largest prime power that is at most ``most``, or else 2."""
+    return next(filter(prime_power, range(most, 1, -1)), 2)
 
 
 class Field:
@@ -72,13 +76,6 @@ class Field:
 def finite_field(order: int) -> Field:
     """A shared ``Field``."""
     return Field(order)
-
-
-def field_tables(q: int) -> tuple[np.ndarray, np.ndarray]:
-    """The addition and multiplication tables of GF(q)."""
-    field = finite_field(whole_number("q", q, 2, MAX_TABLE_ORDER))
-    left, right = field.elements[:, None], field.elements
-    return field.add(left, right), field.multiply(left, right)
 
 
 def _primitive_powers(prime: int, degree: int) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import textwrap
 from typing import Any
 
@@ -16,7 +15,8 @@ from designkit.cli.options import (
     seed_option,
     time_limit_option,
 )
-from designkit.cli.output import named, progress_bar, report, table
+from designkit.cli.output import progress_bar, report, table
+from designkit.cli.printing import pools, print_csv
 from verifiers.errors import OutOfTime
 
 
@@ -79,10 +79,9 @@ def generate(
         dk.save(design, output, force)
         return report(facts, f"{_summary(facts)}\nWrote {output}.", as_json, status)
     if as_json:
-        return report(facts | {"pools": _pools(design)}, "", as_json, status)
+        return report(facts | {"pools": pools(design)}, "", as_json, status)
     click.echo(_summary(facts), err=True)
-    write: Any = writable_format("stdout.csv").write
-    write(design, sys.stdout.buffer, layout="matrix", plate=96)
+    print_csv(design)
     return 0 if design.provenance.basis else 3
 
 
@@ -97,14 +96,6 @@ def _measured(design: dk.Design) -> dict[str, Any]:
         "basis": design.provenance.basis,
         "failure_probability": design.provenance.failure_probability,
         "seed": design.provenance.seed,
-    }
-
-
-def _pools(design: dk.Design) -> dict[str, list[str]]:
-    members = design.matrix.tolil().rows
-    return {
-        label: named(design.column_labels, columns)
-        for label, columns in zip(design.row_labels, members, strict=True)
     }
 
 

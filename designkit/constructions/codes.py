@@ -45,6 +45,10 @@ class Code(NamedTuple):
             words = -(-words * alphabet // self.q)
         return words
 
+    def even_alphabet(self, columns: int) -> float:
+        """The symbols that each position keeps if all drop as many."""
+        return self.q * min(1, columns / self.size) ** (1 / self.length)
+
     def most_on_one_symbol(self, columns: int) -> int:
         """Among the first ``columns`` words."""
         return -(-columns // self.q) if self.balanced else min(columns, self.size // self.q)
@@ -56,6 +60,10 @@ def integer_root(number: int, degree: int) -> int:
     while root**degree < number:
         root += 1
     return root
+
+
+def least_dimension(q: int, words: int) -> int:
+    return next(dimension for dimension in range(2, 64) if q**dimension >= words)
 
 
 def concatenated(code: Code, inners: Sequence[Recipe], text: str, only: int = 0) -> Recipe:

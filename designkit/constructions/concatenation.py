@@ -1,4 +1,4 @@
-"""An outer code with a smaller design in place of each symbol: the main route to r > 1."""
+"""An outer code with a smaller design in place of each symbol: the route to r > 1 and l > 1."""
 
 import math
 from collections.abc import Iterator
@@ -7,61 +7,74 @@ from msgspec.structs import replace
 
 from designkit.constructions import reed_solomon
 from designkit.constructions.codes import Code, concatenated
+from designkit.constructions.goals import (
+    critical_pairs,
+    least_useful_weight,
+    margin_of,
+    narrowest,
+    with_margin,
+)
 from designkit.constructions.recipe import Need, Planner, Recipe, construction
-from verifiers.conditions import Cover
+from verifiers.conditions import Condition, Cover, Distance
 
 SOURCE = "Kautz and Singleton (1964); D'yachkov, Vilenkin, Macula and Torney (2002)"
 _MOST_SYMBOLS_DROPPED = 8
 _LARGEST_MIXED_ALPHABET = 80
 
 
-@construction("concatenation", Cover, SOURCE, late=True)
+@construction("concatenation", Cover | Distance, SOURCE, late=True)
 def concatenation(need: Need, planner: Planner) -> Iterator[Recipe]:
     """The margins of the outer code and of the inner design multiply."""
-    goal = need.goal
-    if goal.t == 0:
+    goal, pairs, margin = need.goal, critical_pairs(need.goal), margin_of(need.goal)
+    if not pairs or (isinstance(goal, Distance) and goal.sparsity == 1 and not need.method):
         return
-    for inner_margin in {1, min(goal.margin, 2), min(goal.margin, 3)}:
-        outer_goal = Cover(goal.r, goal.t, -(-goal.margin // inner_margin))
-        inner_goal = Cover(goal.r, goal.t, inner_margin)
-        for outer in sorted(reed_solomon.codes(outer_goal, need.columns), key=lambda code: code.q):
-            # Below this size the inner design would be the identity, which is Kautz–Singleton.
-            if goal.r > 1 or outer.q > math.comb(goal.t + 2, 2):
-                yield from around(outer, inner_goal, need, planner)
+    # Up to this size the inner design would be the identity, which is Kautz–Singleton.
+    plain = math.comb(goal.t + 2, 2) if isinstance(goal, Cover) and goal.r == 1 else 0
+    for inner_margin in range(1, min(margin, 3) + 1):
+        outers = reed_solomon.codes(pairs, -(-margin // inner_margin), need.columns)
+        for outer in sorted(outers, key=lambda code: code.length * code.q):
+            if outer.q > plain or inner_margin > 1:
+                yield from around(outer, with_margin(goal, inner_margin), need, planner)
 
 
-def around(outer: Code, inner_goal: Cover, need: Need, planner: Planner) -> Iterator[Recipe]:
+def around(outer: Code, inner_goal: Condition, need: Need, planner: Planner) -> Iterator[Recipe]:
     """The recipes that put the best inner designs into the positions of ``outer``."""
-    n, least = need.columns, inner_goal.r + inner_goal.t
+    n, least = need.columns, narrowest(inner_goal)
     if outer.q < least or (outer.q >= n and not need.method) or outer.length > need.max_weight:
         return
-    if inner_goal.r > 1 and outer.size < n:
+    if n - outer.size > outer.q * outer.length:
         return
-    inner_need = Need(
-        inner_goal,
-        outer.q,
-        _share(need.max_pool_size, outer.most_on_one_symbol(n)),
-        _share(need.max_weight, outer.length),
-        need.regular,
-    )
+    ones = n * outer.length * least_useful_weight(inner_goal)
+    if not planner.promising(need, ones / need.max_pool_size):
+        return
+    pool_size = _share(need.max_pool_size, outer.most_on_one_symbol(n))
+    weight = _share(need.max_weight, outer.length)
+    inner_need = Need(inner_goal, outer.q, pool_size, weight, need.regular)
     mixable = outer.q <= _LARGEST_MIXED_ALPHABET and outer.can_drop_symbols(n)
-    narrowest = max(least, outer.q - _MOST_SYMBOLS_DROPPED) if mixable else outer.q
-    # Not every position can drop symbols as far as the narrowest does.
-    even = max(narrowest, int(outer.q * min(1, n / outer.size) ** (1 / outer.length)))
-    if not inner_need.max_pool_size or not planner.promising(
-        need, outer.length * planner.at_least(inner_need._replace(columns=even))
+    even = max(least, int(outer.even_alphabet(n))) if mixable else outer.q
+    if (
+        not pool_size
+        or weight < margin_of(inner_goal)
+        or not planner.promising(
+            need, outer.length * planner.at_least(inner_need._replace(columns=even))
+        )
     ):
         return
     if not (whole := planner.best(inner_need)):
         return
-    yield _mixed(outer, [whole] * outer.length, n if need.max_pool_size < n else 0)
+    yield with_inner_designs(outer, [whole] * outer.length, n if need.max_pool_size < n else 0)
     if not mixable:
         return
-    sizes = range(narrowest, outer.q)
+    # A few symbols go from every position, or as many as can from one.
+    evenly = planner.best(inner_need._replace(columns=even)) or whole
+    if not planner.promising(need, (outer.length - 1) * evenly.rows):
+        return
+    alone = max(least, -(-n * outer.q // outer.size))
+    sizes = sorted({alone, even, *range(max(alone, outer.q - _MOST_SYMBOLS_DROPPED), outer.q)})
     smaller = filter(None, (planner.best(inner_need._replace(columns=size)) for size in sizes))
     widest = {inner.rows: inner for inner in [*smaller, whole]}
     if inners := _cheapest_mixture(outer, list(widest.values()), n):
-        yield _mixed(outer, inners)
+        yield with_inner_designs(outer, inners)
 
 
 def _share(limit: float, parts: int) -> float:
@@ -86,7 +99,7 @@ def _cheapest_mixture(outer: Code, choices: list[Recipe], columns: int) -> list[
     return [narrow] * count + [wide] * (outer.length - count)
 
 
-def _mixed(outer: Code, inners: list[Recipe], only: int = 0) -> Recipe:
+def with_inner_designs(outer: Code, inners: list[Recipe], only: int = 0) -> Recipe:
     parts = (inners[0],) if inners[0] is inners[-1] else (inners[0], inners[-1])
     text = f"{outer.name}, with a column of an inner design for each symbol"
     return replace(concatenated(outer, inners, text, only), parts=parts)

@@ -26,8 +26,8 @@ def filled_groups(need: Need, planner: Planner) -> Iterator[Recipe]:
     goal = need.goal
     if goal.r > 1 or goal.t == 0:
         return
-    for outer in reed_solomon.codes(goal, need.columns):
-        if outer.size > min(_LARGEST_CODE, 4 * need.columns):
+    for outer in reed_solomon.codes(goal.t, goal.margin, need.columns):
+        if outer.size > min(_LARGEST_CODE, 4 * need.columns) or outer.length > need.max_weight:
             continue
         for points in (outer.q, outer.q + 1):
             if lines := planner.once(_most_lines, points, goal.t + goal.margin):

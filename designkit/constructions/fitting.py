@@ -1,7 +1,7 @@
 """Derivations that fit a recipe to a need: deleting rows, adding columns, lightening columns.
 
-All but the first step of ``fitted`` rest on r = 1, where a column's margin depends only on its own
-ones being uncovered. A column may then lose as many ones as it has margin to spare.
+Most rest on r = 1, where a column's margin depends only on its own ones being uncovered. A column
+may then lose as many ones as it has margin to spare.
 """
 
 import math
@@ -11,31 +11,40 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from designkit.constructions.matrices import canonical, from_table
-from designkit.constructions.recipe import Job, Need, Planner, Recipe
+from designkit.constructions.matrices import above, all_ones, beside, canonical, from_table
+from designkit.constructions.recipe import MOST_ADDED, Job, Need, Planner, Recipe
 from designkit.constructions.subsets import alone
 from verifiers.conditions import Cover
 from verifiers.matrix import Matrix, column_weights
 
 # Shortening builds the whole parent, and passes over its ones for every row that it deletes.
 _MOST_SHORTENING_STEPS = 3 * 10**7
+_HEAVIEST_SHORTENED = 64
 
 
-def fitted(recipe: Recipe, need: Need, planner: Planner) -> Recipe | None:
-    """The best that ``recipe`` can do for the need, if anything."""
-    if isinstance(need.goal, Cover) and need.goal.r == 1:
-        if recipe.columns < need.columns:
-            return _widened(recipe, need, planner)
-        recipe = _without_rows(recipe, _most_deletions(recipe, need.columns), need)
-    elif recipe.spare:
-        recipe = _punctured(recipe)
-    return recipe if recipe.columns >= need.columns and recipe.within_limits(need) else None
+def fitted(recipe: Recipe, need: Need, planner: Planner, most_rows: float) -> Recipe | None:
+    """The best that ``recipe`` can do for the need, unless that is sure to pass ``most_rows``."""
+    goal, wide = need.goal, recipe.columns >= need.columns
+    if wide and isinstance(goal, Cover) and goal.r == 1:
+        deleted = _most_deletions(recipe, need.columns, int(max(0, recipe.rows - most_rows)))
+        result = None if deleted is None else _without_rows(recipe, deleted, need)
+    elif recipe.rows - recipe.spare > most_rows:
+        result = None
+    elif wide:
+        result = _punctured(recipe)
+    elif isinstance(goal, Cover):
+        result = (_widened if goal.r == 1 else _with_new_columns)(recipe, need, planner)
+    else:
+        result = None
+    return result if result and result.within_limits(need) else None
 
 
 def _punctured(recipe: Recipe) -> Recipe:
+    if not recipe.spare:
+        return recipe
     rows = recipe.rows - recipe.spare
     return recipe.then(
-        f"{recipe.spare} spare rows deleted",
+        f"{recipe.spare} spare row{'s' * (recipe.spare > 1)} deleted",
         rows=rows,
         spare=0,
         regular=False,
@@ -55,14 +64,16 @@ def _widened(recipe: Recipe, need: Need, planner: Planner) -> Recipe | None:
     elif missing > (pooled := math.comb(goal.t + 2, 2)):
         if not planner.promising(need, first.rows + pooled):
             return None
+        if not planner.promising(need, first.rows + planner.at_least(need.part(goal, missing))):
+            return None
         second = planner.best(need.part(goal, missing)) or second
 
     def build(job: Job) -> Matrix:
         blocks = [first.matrix(job, first.columns), second.matrix(job, missing)]
         return canonical(sparse.block_diag(blocks, format="csc"))
 
-    wider = first.then(
-        f"{missing} more columns on rows of their own",
+    return first.then(
+        f"{missing} more column{'s' * (missing > 1)} on new rows",
         rows=first.rows + second.rows,
         columns=need.columns,
         weight=max(first.weight, second.weight),
@@ -71,33 +82,67 @@ def _widened(recipe: Recipe, need: Need, planner: Planner) -> Recipe | None:
         parts=(*first.parts, second),
         build=build,
     )
-    return wider if wider.within_limits(need) else None
+
+
+def _with_new_columns(recipe: Recipe, need: Need, planner: Planner) -> Recipe | None:
+    """Each new column gets rows of its own, in which the others form a design for r - 1."""
+    goal, n, missing = need.goal, need.columns, need.columns - recipe.columns
+    if missing > MOST_ADDED or recipe.columns < goal.r + goal.t:
+        return None
+    if not planner.promising(need, recipe.rows - recipe.spare + missing * (goal.t + goal.margin)):
+        return None
+    if not (link := planner.best(Need(Cover(goal.r - 1, goal.t, goal.margin), n - 1))):
+        return None
+    first = _punctured(recipe)
+
+    def build(job: Job) -> Matrix:
+        old, others = first.matrix(job, first.columns), link.matrix(job, n - 1)
+        blocks = [beside([old, Matrix((first.rows, missing), dtype=np.uint8)])]
+        for new in range(first.columns, n):
+            blocks.append(beside([others[:, :new], all_ones(link.rows, 1), others[:, new:]]))
+        return above(blocks)
+
+    return first.then(
+        f"{missing} more column{'s' * (missing > 1)} on new rows",
+        rows=first.rows + missing * link.rows,
+        columns=n,
+        weight=max(first.weight + link.weight, link.rows) + (missing - 1) * link.weight,
+        pool_size=max(first.pool_size, link.pool_size + 1),
+        regular=False,
+        parts=(*first.parts, link),
+        build=build,
+    )
 
 
 def columns_left(recipe: Recipe, deleted: int) -> int:
     """The columns that are sure to survive a good choice of ``deleted`` rows."""
     if recipe.spare:
-        ways = _ways_to_survive(recipe.rows, deleted, recipe.weight, recipe.spare)
-        return -(-recipe.columns * ways // math.comb(recipe.rows, deleted))
-    columns = recipe.columns
+        ways, all_ways = _ways_to_survive(recipe.rows, deleted, recipe.weight, recipe.spare)
+        return -(-recipe.columns * ways // all_ways)
+    columns, weight = recipe.columns, recipe.weight
     for rows in range(recipe.rows, recipe.rows - deleted, -1):
-        columns -= columns * recipe.weight // rows
+        columns -= columns * weight // rows
     return columns
 
 
-def _ways_to_survive(rows: int, deleted: int, weight: int, spare: int) -> int:
-    hits = range(min(spare, deleted, weight) + 1)
-    return sum(math.comb(weight, hit) * math.comb(rows - weight, deleted - hit) for hit in hits)
+def _ways_to_survive(rows: int, deleted: int, weight: int, spare: int) -> tuple[int, int]:
+    """The ways in which two random sets of rows share at most ``spare``, and all the ways."""
+    few, many = sorted((deleted, weight))
+    hits = range(min(spare, few) + 1)
+    ways = sum(math.comb(many, hit) * math.comb(rows - many, few - hit) for hit in hits)
+    return ways, math.comb(rows, few)
 
 
-def _most_deletions(recipe: Recipe, columns: int) -> int:
+def _most_deletions(recipe: Recipe, columns: int, least: int) -> int | None:
+    """The most rows that can go while ``columns`` columns stay, if that is ``least`` or more."""
     affordable = _MOST_SHORTENING_STEPS // (recipe.columns * recipe.weight)
     most = min(recipe.rows - recipe.weight + recipe.spare, affordable)
-    if recipe.columns == columns or most <= recipe.spare:
-        return recipe.spare
-    if columns_left(recipe, recipe.spare + 1) < columns:
-        return recipe.spare
-    return bisect_left(range(1, most + 1), True, key=lambda d: columns_left(recipe, d) < columns)
+    first = max(least, recipe.spare + 1)
+    too_heavy = recipe.spare and recipe.weight > _HEAVIEST_SHORTENED
+    if first > most or too_heavy or columns_left(recipe, first) < columns:
+        return recipe.spare if least <= recipe.spare else None
+    further = range(first + 1, most + 1)
+    return first + bisect_left(further, True, key=lambda d: columns_left(recipe, d) < columns)
 
 
 def _without_rows(recipe: Recipe, deleted: int, need: Need) -> Recipe:
@@ -148,8 +193,9 @@ def _survival_chances(recipe: Recipe, done: int, to_do: int) -> np.ndarray:
     """By the number of ones that a column has lost so far."""
     chance, rows = np.zeros(recipe.weight + 2), recipe.rows - done
     for lost in range(recipe.spare + 1):
-        ways = _ways_to_survive(rows, to_do, min(rows, recipe.weight - lost), recipe.spare - lost)
-        chance[lost] = ways / math.comb(rows, to_do)
+        weight = min(rows, recipe.weight - lost)
+        ways, all_ways = _ways_to_survive(rows, to_do, weight, recipe.spare - lost)
+        chance[lost] = ways / all_ways
     return chance
 
 

@@ -1,10 +1,17 @@
 """The blocks of the classical Steiner systems."""
 
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
 
-from designkit.constructions.groups import Blocks, affine_group, orbit, projective_group
+from designkit.constructions.groups import (
+    Blocks,
+    affine_group,
+    orbit,
+    projective_group,
+    translations,
+)
 from designkit.fields import Field, finite_field
 
 
@@ -20,6 +27,14 @@ def projective_lines(dimension: int, q: int) -> Blocks:
     others = field.logs[field.add(field.powers[1:points, None], field.subfield(q))] % points
     through_zero = np.pad(others, [(0, 0), (1, 0)])
     return orbit(through_zero, [np.roll(np.arange(points), -1)])
+
+
+def hyperplanes(dimension: int, q: int) -> Blocks:
+    """In Singer's model, the points of trace zero and their shifts."""
+    field = finite_field(q ** (dimension + 1))
+    points = (field.order - 1) // (q - 1)
+    conjugates = (field.power(field.powers[:points], q**i) for i in range(dimension + 1))
+    return orbit([np.flatnonzero(reduce(field.add, conjugates) == 0)], translations([points]))
 
 
 def circles(q: int) -> Blocks:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from designkit.constructions.codes import Code, integer_root, symbols
+from designkit.constructions.codes import Code, integer_root, least_dimension, symbols
 from designkit.constructions.concatenation import around
 from designkit.constructions.recipe import Need, Planner, Recipe, construction
 from designkit.constructions.tails import least, log_choose, log_fewer_than
@@ -24,15 +24,11 @@ def porat_rothschild(need: Need, planner: Planner) -> Iterator[Recipe]:
     pairs = goal.r * goal.t
     if not pairs or not (need.method or n >= _MANY_COLUMNS or goal.margin >= _LARGE_MARGIN):
         return
-    sizes = {integer_root(n, _dimension(pairs * factor, n)) for factor in (3, 5)}
+    sizes = {integer_root(n, least_dimension(pairs * factor, n)) for factor in (3, 5)}
     sizes = {next_prime_power(max(size, 2 * pairs)) for size in [0, *sizes] if size < 8 * pairs}
     for q in sorted(sizes):
-        if q <= _LARGEST_FIELD and (outer := planner.once(_code, q, _dimension(q, n), goal)):
+        if q <= _LARGEST_FIELD and (outer := planner.once(_code, q, least_dimension(q, n), goal)):
             yield from around(outer, Cover(goal.r, goal.t, 1), need, planner)
-
-
-def _dimension(q: int, columns: int) -> int:
-    return next(k for k in range(2, 64) if q**k >= columns)
 
 
 def _code(q: int, dimension: int, goal: Cover) -> Code | None:
@@ -68,6 +64,8 @@ def _generator(q: int, dimension: int, length: int, most_zeros: int) -> np.ndarr
             cancelled = np.bincount(partial_sums, harm[counts], minlength=q).argmin()
             generator[digit, position] = field.negate(cancelled)
             counts += partial_sums == cancelled
+    # A position that no word needed may be all zeros, which would put every word in one pool.
+    generator[0, ~generator.any(axis=0)] = 1
     if max(counts.max() for counts in zeros) > most_zeros:
         raise RuntimeError("the greedy code missed its distance")
     return generator

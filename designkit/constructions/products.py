@@ -1,5 +1,6 @@
 """Larger designs from smaller ones: repeating, complementing, doubling and multiplying."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,6 +9,7 @@ from scipy import sparse
 
 from designkit.bounds import sperner_rows
 from designkit.constructions.codes import integer_root
+from designkit.constructions.goals import least_useful_weight, margin_of, with_margin
 from designkit.constructions.matrices import above, all_ones, beside, canonical, complement
 from designkit.constructions.recipe import Job, Need, Planner, Recipe, construction
 from designkit.constructions.reductions import stacked
@@ -21,28 +23,26 @@ _SMALL_MARGIN = 5
 _MOST_DOUBLED = 2000
 
 
-def _with_margin(goal: Cover | Distance, margin: int) -> Cover | Distance:
-    if isinstance(goal, Cover):
-        return Cover(goal.r, goal.t, margin)
-    return Distance(goal.components, goal.sparsity, margin, goal.allow_empty)
-
-
 @construction("repetition", Cover | Distance, "margins add up", late=True)
 def repetition(need: Need, planner: Planner) -> Iterator[Recipe]:
     goal = need.goal
-    margin = goal.margin if isinstance(goal, Cover) else goal.distance
+    margin = margin_of(goal)
     # Powers of two keep the number of different ingredients small when the margin is large.
     steps = range(1, margin) if margin <= _SMALL_MARGIN else 2 ** np.arange(margin.bit_length() - 1)
     for step in map(int, steps):
         copies, rest = divmod(margin, step)
-        weaker = need.part(_with_margin(goal, step), need.columns)
+        weaker = need.part(with_margin(goal, step), need.columns)
+        if need.max_weight < math.inf:
+            weaker = weaker._replace(max_weight=need.max_weight // (copies + bool(rest)))
+        if weaker.max_weight < least_useful_weight(weaker.goal):
+            continue
         if not planner.promising(need, copies * planner.at_least(weaker)):
             continue
         if not (part := planner.best(weaker)):
             continue
         yield _repeated(part, copies + bool(rest))
         if rest and margin <= _SMALL_MARGIN:
-            last = planner.best(need.part(_with_margin(goal, rest), need.columns)) or part
+            last = planner.best(need.part(with_margin(goal, rest), need.columns)) or part
             yield stacked([part] * copies + [last], "designs one above the other")
 
 
@@ -79,7 +79,9 @@ def doubling(need: Need, planner: Planner) -> Iterator[Recipe]:
     tags, smaller = sperner_rows(half), need.part(need.goal, half)
     if not need.method and half > _MOST_DOUBLED:
         return
-    if planner.promising(need, planner.at_least(smaller) + tags) and (part := planner.best(smaller)):
+    if planner.promising(need, planner.at_least(smaller) + tags) and (
+        part := planner.best(smaller)
+    ):
         yield Recipe(
             text="two copies of a design, above a Sperner design and its complement",
             rows=part.rows + tags + 2 - tags % 2,

@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from designkit.bounds import count_families
+from designkit.constructions.goals import margin_of
 from designkit.constructions.recipe import Need, Planner, Recipe, construction
-from designkit.constructions.reductions import margin_of, separating_size
+from designkit.constructions.reductions import separating_size
 from designkit.constructions.sampling import Coins, Model, Words, draw, draw_verified
 from designkit.constructions.tails import least, log_choose, log_fewer_than
 from designkit.design import Basis
@@ -115,21 +116,28 @@ def _unverified(model: Model, need: Need, risk: Risk, text: str) -> Recipe:
 
 @construction("random", Claim, "the union bound, with exact binomial tails")
 def random_design(need: Need, planner: Planner) -> Iterator[Recipe]:
-    claim = need.goal
-    steps = steps_to_verify(claim, need.columns)
-    verifiable = steps <= _MOST_STEPS_TO_VERIFY
-    for risk in _risks(claim, need.columns):
-        for model in _models(need, risk, 0.5 if verifiable else FAILURE_PROBABILITY):
-            recipe = _unverified(model, need, risk, str(model))
-            if verifiable:
-                repairs = min(_MOST_REPAIRS, int(_MOST_STEPS_TO_VERIFY / steps))
-                recipe = recipe.then(
-                    "verified, and shrunk by repairs",
-                    basis=Basis.COMPUTATION,
-                    failure_probability=None,
-                    build=partial(draw_verified, model, claim, repairs),
-                )
-            yield recipe
+    claim, n = need.goal, need.columns
+    if (steps := steps_to_verify(claim, n)) > _MOST_STEPS_TO_VERIFY:
+        for risk in _risks(claim, n):
+            for model in _models(need, risk, FAILURE_PROBABILITY):
+                yield _unverified(model, need, risk, str(model))
+        return
+    # Each spare column pays for one fault, but makes faults likelier. By Markov's inequality at
+    # least half of all draws have no more faults than spare columns.
+    spare = min(_MOST_REPAIRS, int(_MOST_STEPS_TO_VERIFY / steps), n // _columns_in_a_fault(claim))
+    for risk in _risks(claim, n + spare):
+        for model in _models(need, risk, (spare + 1) / 2):
+            yield _unverified(model, need, risk, str(model)).then(
+                "verified" + f", with up to {spare} faulty columns replaced" * (spare > 0),
+                basis=Basis.COMPUTATION,
+                failure_probability=None,
+                build=partial(draw_verified, model, claim, spare),
+            )
+
+
+def _columns_in_a_fault(claim: Claim) -> int:
+    goal = claim.condition(0, 1)
+    return goal.r + goal.t if isinstance(goal, Cover) else 2 * goal.components * goal.sparsity
 
 
 @construction("paper", Claim, "Gandikota, Mazumdar and Pal (2021); Polyanskii (2021)")

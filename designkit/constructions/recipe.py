@@ -19,11 +19,15 @@ from verifiers.matrix import Matrix
 MAX_ONES = 5 * 10**8
 """The largest design that is built takes 2.5 GB."""
 
+MOST_ADDED = 2
+"""For r > 1, the most columns that are worth adding to a design one by one."""
+
 
 class Need(NamedTuple):
     """At least ``columns`` columns that satisfy ``goal``, a claim or an integer condition.
 
     ``regular`` asks that all columns have one weight, and ``method`` for one construction.
+    ``direct`` leaves out the late constructions, where they are known to gain nothing.
     """
 
     goal: Any
@@ -32,6 +36,7 @@ class Need(NamedTuple):
     max_weight: float = math.inf
     regular: bool = False
     method: str | None = None
+    direct: bool = False
 
     def part(self, goal: Any, columns: int) -> "Need":
         """The need for an ingredient: the same limits, by any method."""
@@ -89,7 +94,7 @@ class Planner(Protocol):
     """What a construction may ask in order to get its ingredients."""
 
     def offers(self, need: Need) -> list[Recipe]:
-        """The best recipe of each method, the best of all first."""
+        """The best recipe of each method, the best of all first. ``best`` is quicker."""
 
     def best(self, need: Need) -> Recipe | None:
         """The proved recipe with the fewest rows."""
@@ -98,7 +103,7 @@ class Planner(Protocol):
         """A quick estimate from below of the rows of ``best(need)``."""
 
     def promising(self, need: Need, rows: float) -> bool:
-        """Whether this many rows come close to the best that was offered for ``need`` so far."""
+        """Whether an offer of this many rows could still matter for ``need``."""
 
     def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """``function(*arguments)``, remembered until this plan is made."""
@@ -118,7 +123,9 @@ class Construction(NamedTuple):
 _REGISTERED: list[Construction] = []
 
 
-def construction(method: str | None, serves: Any, source: str = "", late: bool = False) -> Callable[[Offers], Offers]:
+def construction(
+    method: str | None, serves: Any, source: str = "", late: bool = False
+) -> Callable[[Offers], Offers]:
     """Register a function that yields recipes for goals of the type ``serves``.
 
     It may yield recipes with too many or too few columns: the planner fits them to the need.
@@ -138,7 +145,9 @@ def registered() -> list[Construction]:
     """Every construction in this package."""
     for module in pkgutil.iter_modules(constructions.__path__):
         importlib.import_module(f"{constructions.__name__}.{module.name}")
-    return sorted(_REGISTERED, key=lambda found: (found.late, found.method or "", found.offers.__name__))
+    return sorted(
+        _REGISTERED, key=lambda found: (found.late, found.method or "", found.offers.__name__)
+    )
 
 
 def nearby(stock: Iterable[Recipe], need: Need) -> list[Recipe]:

@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import count
 
 from msgspec.structs import replace
 
+from designkit.constructions.goals import margin_of, with_margin
 from designkit.constructions.matrices import above, all_ones
 from designkit.constructions.recipe import Job, Need, Planner, Recipe, construction
 from verifiers.claims import RUFF, CoverFree, Resolvable, RobustCoverFree, Separable
 from verifiers.conditions import Cover, Distance
 from verifiers.matrix import Matrix
 
-_EXACT_STEPS, _MOST_STEPS = 12, 30
 _LARGEST_MARGIN = 10**6
+_MOST_DESCENTS = 3
+_HIGH_ALPHA = 0.8
 
 
 def _restated(need: Need, condition: Cover | Distance) -> Need:
@@ -23,21 +27,30 @@ def _restated(need: Need, condition: Cover | Distance) -> Need:
 @construction(None, CoverFree | Separable | RobustCoverFree | Resolvable)
 def enough_margin(need: Need, planner: Planner) -> Iterator[Recipe]:
     """A robust claim's margin grows with the rows: raise it until the best design keeps up."""
-    claim, rows = need.goal, 0
-    for step in range(_MOST_STEPS):
-        condition = claim.condition(rows)
-        offers = planner.offers(_restated(need, condition))
-        if not offers or margin_of(condition) > _LARGEST_MARGIN:
-            return
-        enough = [o for o in offers if margin_of(claim.condition(o.rows)) <= margin_of(condition)]
-        if enough:
-            yield from enough
-            return
-        rows = max(offers[0].rows, rows * 3 // 2 if step >= _EXACT_STEPS else 0)
+    claim = need.goal
+    if not getattr(claim, "alpha", 0):
+        yield from planner.offers(_restated(need, claim.condition(0)))
+        return
 
+    def asking(margin: int) -> Need:
+        return _restated(need, with_margin(claim.condition(0), margin))
 
-def margin_of(condition: Cover | Distance) -> int:
-    return condition.margin if isinstance(condition, Cover) else condition.distance
+    def asked_of(recipe: Recipe | None) -> float:
+        return margin_of(claim.condition(recipe.rows)) if recipe else math.inf
+
+    margin, least = 0, float(margin_of(claim.condition(1)))
+    for step in count():
+        if least <= margin:
+            break
+        if least > _LARGEST_MARGIN:
+            return
+        # The first steps skip no margin that could do. Later ones hurry, and are then walked back.
+        margin = int(max(least, margin * (1 + step**2 / 400)))
+        least = asked_of(planner.best(asking(margin)))
+    for _ in range(_MOST_DESCENTS):
+        if least < margin and (lower := asked_of(planner.best(asking(int(least))))) <= least:
+            margin, least = int(least), lower
+    yield from (offer for offer in planner.offers(asking(margin)) if asked_of(offer) <= margin)
 
 
 @construction(None, RUFF)
@@ -47,12 +60,20 @@ def constant_weight(need: Need, planner: Planner) -> Iterator[Recipe]:
     t = min(claim.t, n - 1)
     overlaps = range(min(n.bit_length(), 8))
     weights = {claim.weight or math.floor(t * overlap / claim.alpha) + 1 for overlap in overlaps}
-    for weight in sorted(weights):
-        if weight > need.max_weight or (weight > n and not claim.weight):
-            return
-        even = _restated(need, claim.condition(0, weight))._replace(max_weight=weight, regular=True)
-        for recipe in planner.offers(even):
-            yield _padded(recipe, weight, n) if claim.weight else recipe
+    # Repeating rows keeps a column's private share, and concatenation lowers it.
+    direct = not (claim.weight or need.method or claim.alpha >= _HIGH_ALPHA)
+    if not (direct or claim.weight):
+        slack = max(1 - claim.alpha, Fraction(1, _LARGEST_MARGIN))
+        weights |= {math.ceil(margin / slack) - 1 for margin in (1, 2, 3, 5)}
+    if claim.weight and claim.weight > need.max_weight:
+        return
+    for weight in sorted({int(min(weight, need.max_weight)) for weight in weights}):
+        even = _restated(need, claim.condition(0, weight))
+        if claim.weight or even.goal.margin <= n:
+            for recipe in planner.offers(
+                even._replace(max_weight=weight, regular=True, direct=direct)
+            ):
+                yield _padded(recipe, weight, n) if claim.weight else recipe
 
 
 def _padded(recipe: Recipe, weight: int, columns: int) -> Recipe:

@@ -1,7 +1,7 @@
 """Reed–Solomon codes with one row for each symbol in each position."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from designkit.constructions.codes import Code, concatenated, integer_root
 from designkit.constructions.recipe import MAX_ONES, Job, Need, Planner, Recipe, construction
 from designkit.constructions.subsets import alone
 from designkit.design import Basis, Design, Provenance
-from designkit.fields import MAX_ORDER, finite_field, next_prime_power, prime_power
+from designkit.fields import MAX_ORDER, finite_field, next_prime_power, previous_prime_power
 from verifiers.claims import CoverFree
 from verifiers.conditions import Cover
 from verifiers.errors import InputError, whole_number
@@ -38,21 +38,25 @@ def _generator(q: int, dimension: int, length: int) -> np.ndarray:
     return np.hstack([values, coefficients])[:, :length]
 
 
-def codes(goal: Cover, columns: int, least_q: int = 2) -> Iterator[Code]:
-    """For each dimension, the codes with ``goal``'s margin whose sizes lie around ``columns``."""
+@lru_cache(maxsize=4096)
+def codes(pairs: int, margin: int, columns: int, least_q: int = 2) -> tuple[Code, ...]:
+    """Codes of sizes around ``columns`` in which ``margin`` positions part any ``pairs`` pairs."""
+    found = []
     for dimension in range(2, columns.bit_length() + 1):
-        length = goal.r * goal.t * (dimension - 1) + goal.margin
+        length = pairs * (dimension - 1) + margin
         if length > _LONGEST:
-            return
+            break
         root = integer_root(columns, dimension)
         first = next_prime_power(max(root, least_q, length - 2))
         second = next_prime_power(first + 1)
-        smaller = next(filter(prime_power, range(first - 1, 1, -1)), first)
-        for q in sorted({smaller, first, second, next_prime_power(second + 1)}):
+        for q in sorted(
+            {previous_prime_power(first - 1), first, second, next_prime_power(second + 1)}
+        ):
             if length <= longest(q, dimension) and dimension <= q <= MAX_ORDER:
-                yield code(q, dimension, length)
+                found.append(code(q, dimension, length))
         if root < length - 2:
-            return
+            break
+    return tuple(found)
 
 
 def one_hot(outer: Code, dropped: int = 0, only: int = 0) -> Recipe:
@@ -95,12 +99,19 @@ def _translations(outer: Code) -> Iterator[np.ndarray]:
 def kautz_singleton(need: Need, planner: Planner) -> Iterator[Recipe]:
     if need.goal.r > 1 or need.goal.t == 0:
         return
-    n = need.columns
-    yield from (shortest_one_hot(outer, n) for outer in codes(need.goal, n))
+    goal, n = need.goal, need.columns
+    for outer in sorted(codes(goal.t, goal.margin, n), key=lambda code: code.q * code.length):
+        if outer.length <= need.max_weight and planner.promising(need, _rough_rows(outer, n)):
+            yield shortest_one_hot(outer, n)
     if need.max_pool_size < n:
         # The first words of a whole code fill its pools evenly.
         least_q = -(-n // int(need.max_pool_size))
-        yield from (one_hot(outer, only=n) for outer in codes(need.goal, n, least_q))
+        yield from (one_hot(outer, only=n) for outer in codes(goal.t, goal.margin, n, least_q))
+
+
+def _rough_rows(outer: Code, columns: int) -> float:
+    """A little below what dropping symbols can reach."""
+    return outer.length * (outer.even_alphabet(columns) - 0.5)
 
 
 def reed_solomon(q: int, dimension: int, length: int) -> Design:

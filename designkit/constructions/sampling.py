@@ -1,4 +1,4 @@
-"""Drawing random designs, and making them smaller by verifying and repairing."""
+"""Drawing random designs, and repairing the faults that verifying finds."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from verifiers.matrix import Matrix
 from verifiers.verdict import Confused, Covered, Status
 
 _ENTRIES_AT_ONCE = 2**22
-_SHRINKING_STEPS = 5
 
 
 class Coins(NamedTuple):
@@ -24,9 +23,6 @@ class Coins(NamedTuple):
     @property
     def weight(self) -> int:
         return self.rows
-
-    def scaled(self, share: float) -> "Coins":
-        return Coins(max(1, round(self.rows * share)), self.density)
 
     def draw(self, columns: int, random: np.random.Generator) -> Matrix:
         step = max(1, _ENTRIES_AT_ONCE // self.rows)
@@ -51,9 +47,6 @@ class Words(NamedTuple):
     def density(self) -> float:
         return 1 / self.symbols
 
-    def scaled(self, share: float) -> "Words":
-        return Words(self.weight, max(1, round(self.symbols * share)))
-
     def draw(self, columns: int, random: np.random.Generator) -> Matrix:
         table = random.integers(self.symbols, size=(columns, self.weight), dtype=np.int32)
         table += np.arange(0, self.rows, self.symbols, dtype=np.int32)
@@ -70,45 +63,27 @@ def draw(model: Model, job: Job) -> Matrix:
     return model.draw(job.columns, np.random.default_rng(job.seed))
 
 
-def draw_verified(model: Model, claim: Claim, repairs: int, job: Job) -> Matrix:
-    """Draw until the claim holds, then bisect for a smaller model that ``repairs`` can mend.
-
-    The effort is counted in repairs and not in seconds, so that a seed gives one design.
-    """
+def draw_verified(model: Model, claim: Claim, spare: int, job: Job) -> Matrix:
+    """Draw ``spare`` more columns than are needed, and delete one for each fault that is found."""
     random = np.random.default_rng(job.seed)
-    best = None
-    while best is None:
-        best = _repaired(model, claim, 0, job, random)
-    low, high = 0.2, 1.0
-    for step in range(_SHRINKING_STEPS if repairs else 0):
-        if job.progress:
-            job.progress(step, _SHRINKING_STEPS)
-        share = (low + high) / 2
-        try:
-            smaller = _repaired(model.scaled(share), claim, repairs, job, random)
-        except OutOfTime:
-            break
-        best, low, high = (best, share, high) if smaller is None else (smaller, low, share)
-    return best
+    while True:
+        matrix = model.draw(job.columns + spare, random)
+        for deleted in range(spare + 1):
+            if job.progress:
+                job.progress(deleted, spare + 1)
+            if (column := _column_at_fault(matrix, claim, job)) is None:
+                return matrix
+            matrix = beside([matrix[:, :column], matrix[:, column + 1 :]])
 
 
-def _repaired(
-    model: Model, claim: Claim, repairs: int, job: Job, random: np.random.Generator
-) -> Matrix | None:
-    """Redraw one column of each witness, after Moser and Tardos."""
+def _column_at_fault(matrix: Matrix, claim: Claim, job: Job) -> int | None:
     from verifiers.verify import verify
 
-    matrix = model.draw(job.columns, random)
-    for _ in range(repairs + 1):
-        verdict = verify(matrix, claim, time_limit=job.deadline.remaining)
-        if verdict.status is Status.UNDECIDED:
-            raise OutOfTime("time ran out before a random design was verified")
-        if isinstance(witness := verdict.witness, Covered):
-            blamed = set(witness.columns)
-        elif isinstance(witness, Confused):
-            blamed = {column for part in witness.first + witness.second for column in part}
-        else:
-            return matrix
-        column = random.choice(sorted(blamed))
-        matrix = beside([matrix[:, :column], model.draw(1, random), matrix[:, column + 1 :]])
+    verdict = verify(matrix, claim, time_limit=job.deadline.remaining)
+    if verdict.status is Status.UNDECIDED:
+        raise OutOfTime("time ran out before a random design was verified")
+    if isinstance(witness := verdict.witness, Covered):
+        return max(witness.columns)
+    if isinstance(witness, Confused):
+        return max(column for part in witness.first + witness.second for column in part)
     return None

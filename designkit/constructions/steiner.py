@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
+import numpy as np
+
 from designkit.constructions import geometries
 from designkit.constructions.groups import Blocks, orbit, projective_group, translations
 from designkit.constructions.matrices import canonical, from_table
 from designkit.constructions.recipe import Need, Planner, Recipe, construction, nearby
-from designkit.constructions.residuals import with_fewest_rows
+from designkit.constructions.residuals import Parent, cut_down
 from designkit.fields import finite_field, prime_power
 from verifiers.conditions import Cover
 
@@ -22,15 +24,22 @@ _DIFFERENCE_FAMILIES = [
     ((37,), [(0, 1, 3, 24), (0, 10, 18, 30), (0, 4, 26, 32)]),
     ((41,), [(1, 10, 16, 18, 37), (2, 20, 32, 33, 36)]),
     ((3, 3, 5), [(1, 5, 10, 17, 32), (1, 22, 25, 35, 42), (0, 1, 2, 3, 4)]),
-    ((61,), [(1, 9, 20, 34, 58), (4, 14, 19, 36, 49), (13, 15, 16, 22, 56)]),
     ((91,), [(0, 1, 3, 7, 25, 38), (0, 16, 21, 36, 48, 62), (0, 30, 40, 63, 74, 82)]),
     ((91,), [(0, 10, 27, 28, 31, 43, 50), (0, 11, 20, 25, 49, 55, 57), tuple(range(0, 91, 13))]),
 ]
-# A prime q and a block whose orbit under PSL(2, q) is a system of this strength.
+# A field size q and the elements that, with 0 and 1, have one difference in each cyclotomic class.
+_CYCLOTOMIC_BLOCKS = [
+    *[(49, 8, 31), (61, 5, 11), (73, 5, 18), (97, 4, 30), (109, 3, 60), (157, 3, 72)],
+    *[(169, 4, 37), (181, 3, 19), (193, 5, 11), (229, 3, 39), (241, 3, 22), (277, 3, 94)],
+    *[(61, 3, 21, 55), (101, 3, 25, 40), (121, 3, 13, 84), (181, 3, 10, 137), (241, 6, 19, 173)],
+    *[(151, 12, 33, 83, 90), (181, 3, 72, 149, 159), (211, 3, 18, 170, 184), (241, 3, 15, 36, 56)],
+]
+# A field size q and blocks whose orbits under PSL(2, q) make a system of this strength.
 _PROJECTIVE_ORBITS = [
-    ("finite geometry", 3, 7, (1, 2, 4, 7)),
-    ("Witt (1938)", 5, 11, (1, 3, 4, 5, 9, 11)),
-    ("Witt (1938)", 5, 23, (0, 1, 3, 12, 15, 21, 22, 23)),
+    ("finite geometry", 3, 7, [(1, 2, 4, 7)]),
+    ("Witt (1938)", 5, 11, [(1, 3, 4, 5, 9, 11)]),
+    ("Witt (1938)", 5, 23, [(0, 1, 3, 12, 15, 21, 22, 23)]),
+    ("Denniston (1976)", 5, 27, [(0, 6, 11, 12, 23, 26, 27), (0, 1, 6, 8, 9, 10, 19)]),
 ]
 
 
@@ -84,9 +93,12 @@ def _sporadic() -> Iterator[System]:
     for shape, base in _DIFFERENCE_FAMILIES:
         blocks = partial(_developed, shape, base)
         yield System(2, len(base[0]), math.prod(shape), "the difference family", source, blocks)
-    for source, strength, q, block in _PROJECTIVE_ORBITS:
-        blocks = partial(_projective_orbit, q, block)
-        system = System(strength, len(block), q + 1, "the Steiner system", source, blocks)
+    for q, *rest in _CYCLOTOMIC_BLOCKS:
+        blocks = partial(_cyclotomic, q, [0, 1, *rest])
+        yield System(2, 2 + len(rest), q, "the cyclotomic family", "Wilson (1972)", blocks)
+    for source, strength, q, base in _PROJECTIVE_ORBITS:
+        blocks = partial(_projective_orbit, q, base)
+        system = System(strength, len(base[0]), q + 1, "the Steiner system", source, blocks)
         while system.strength > 2:
             yield system
             system = _derived(system)
@@ -96,8 +108,16 @@ def _developed(shape: tuple[int, ...], base: list[tuple[int, ...]]) -> Blocks:
     return orbit(base, translations(shape))
 
 
-def _projective_orbit(q: int, block: tuple[int, ...]) -> Blocks:
-    return orbit([block], projective_group(finite_field(q), 2))
+def _cyclotomic(q: int, block: list[int]) -> Blocks:
+    field, classes = finite_field(q), math.comb(len(block), 2)
+    multipliers = field.powers[: q // 2 : classes, None]
+    return orbit(
+        field.multiply(multipliers, np.array(block)), translations([field.prime] * field.degree)
+    )
+
+
+def _projective_orbit(q: int, base: list[tuple[int, ...]]) -> Blocks:
+    return orbit(base, projective_group(finite_field(q), 2))
 
 
 def _derived(system: System) -> System:
@@ -132,8 +152,8 @@ def as_columns(system: System, margin: int) -> Recipe:
 
 def _packings(goal: Cover) -> list[Recipe]:
     """Two blocks share fewer points than the strength."""
-    least = {system: goal.t * (system.strength - 1) + goal.margin for system in systems()}
-    return [as_columns(s, size) for s, size in least.items() if size <= s.size <= 2 * size]
+    least = ((system, goal.t * (system.strength - 1) + goal.margin) for system in systems())
+    return [as_columns(system, size) for system, size in least if size <= system.size <= 2 * size]
 
 
 @construction("steiner", Cover)
@@ -172,16 +192,15 @@ def as_rows(system: System) -> Recipe:
     )
 
 
-def _transposable(goal: Cover) -> list[System]:
-    strong = (system for system in systems() if system.strength > goal.r)
-    return [system for system in strong if row_margin(system, goal.r, goal.t) >= goal.margin]
+def _transposable(goal: Cover) -> list[Parent]:
+    return [
+        Parent(as_rows(system), system.size, partial(row_margin, system, goal.r))
+        for system in systems()
+        if system.strength > goal.r and row_margin(system, goal.r, goal.t) >= goal.margin
+    ]
 
 
 @construction("steiner", Cover)
 def blocks_as_rows(need: Need, planner: Planner) -> Iterator[Recipe]:
-    goal = need.goal
-    if goal.r > 1 and goal.t > 0:
-        wide = (s for s in planner.once(_transposable, goal) if s.points >= need.columns)
-        for system in sorted(wide, key=lambda system: system.points)[:4]:
-            margin = partial(row_margin, system, goal.r)
-            yield with_fewest_rows(as_rows(system), system.size, margin, need)
+    if need.goal.r > 1 and need.goal.t > 0:
+        yield from cut_down(planner.once(_transposable, need.goal), need)

@@ -1,4 +1,4 @@
-"""The catalog's designs, as they are and after one derivation."""
+"""The catalog's designs, as they are and after derivations."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from designkit import catalog
 from designkit.constructions.recipe import Need, Planner, Recipe, construction, nearby
-from designkit.constructions.reductions import margin_of
-from designkit.constructions.residuals import derived, residual
+from designkit.constructions.residuals import Parent, cut_down, derived
 from designkit.design import Basis
-from verifiers.conditions import Condition, Cover, implies
+from verifiers.conditions import Cover, Distance, implies
+
+SOURCE = "designkit's catalog"
 
 
 def _as_recipe(entry: catalog.Entry) -> Recipe:
@@ -27,37 +28,57 @@ def _as_recipe(entry: catalog.Entry) -> Recipe:
     )
 
 
-def _stock() -> dict[Condition, list[Recipe]]:
-    stock: dict[Condition, list[Recipe]] = {}
+def _stock() -> tuple[dict[int, list[Parent]], list[tuple[Distance, Recipe]]]:
+    """The cover-free entries by r, and the resolvable ones."""
+    covers: dict[int, list[Parent]] = {}
+    resolvable = []
     for entry in catalog.entries():
-        for condition, recipe in _uses(entry):
-            stock.setdefault(condition, []).append(recipe)
-    return stock
+        known = entry.claim.condition(entry.rows, entry.max_column_weight)
+        if isinstance(known, Distance):
+            resolvable.append((known, _as_recipe(entry)))
+            continue
+        parent = _as_parent(entry, known.capped(entry.columns))
+        covers.setdefault(known.r, []).append(parent)
+        if known.r > 1:
+            covers.setdefault(known.r - 1, []).append(derived(parent))
+    return covers, resolvable
 
 
-def _uses(entry: catalog.Entry) -> Iterator[tuple[Condition, Recipe]]:
-    recipe, known = _as_recipe(entry), entry.claim.condition(entry.rows, entry.max_column_weight)
-    if not isinstance(known, Cover):
-        yield known, recipe
-        return
-    known = known.capped(entry.columns)
-    yield known, recipe
-    if known.r > 1:
-        yield replace(known, r=known.r - 1), derived(recipe)
-    if known.t > 1:
-        yield replace(known, t=known.t - 1), residual(recipe, 1, recipe.rows - recipe.weight)
+def _as_parent(entry: catalog.Entry, known: Cover) -> Parent:
+    def margin_against(t: int) -> int:
+        # A row with more than r ones is lost to one further rival, so each rival less frees a row.
+        gained = (known.t - t) * (entry.min_row_weight > known.r)
+        margin = known.margin + gained if t <= known.t else 0
+        if known.r == 1 and entry.max_overlap is not None:
+            return max(margin, entry.min_column_weight - t * entry.max_overlap)
+        return margin
+
+    return Parent(_as_recipe(entry), entry.min_row_weight, margin_against)
 
 
-def _serving(planner: Planner, goal: Condition) -> list[Recipe]:
-    """A cover condition reaches a distance goal through the reductions, which check the width."""
-    return [
-        replace(recipe, spare=margin_of(known) - margin_of(goal))
-        for known, recipes in planner.once(_stock).items()
-        if type(known) is type(goal) and implies(known, goal)
-        for recipe in recipes
-    ]
+def _serving(planner: Planner, goal: Cover) -> list[Parent]:
+    parents = planner.once(_stock)[0].get(goal.r, ())
+    return [parent for parent in parents if parent.margin_against(goal.t) >= goal.margin]
 
 
-@construction("catalog", Condition)
+def _with_spare(planner: Planner, goal: Cover | Distance) -> list[Recipe]:
+    if isinstance(goal, Cover):
+        spares = [
+            (p.recipe, p.margin_against(goal.t) - goal.margin) for p in _serving(planner, goal)
+        ]
+    else:
+        stock = planner.once(_stock)[1]
+        spares = [
+            (recipe, known.distance - goal.distance)
+            for known, recipe in stock
+            if implies(known, goal)
+        ]
+    return [replace(recipe, spare=spare) for recipe, spare in spares]
+
+
+@construction("catalog", Cover | Distance, SOURCE)
 def catalog_designs(need: Need, planner: Planner) -> Iterator[Recipe]:
-    yield from nearby(planner.once(_serving, planner, need.goal), need)
+    if isinstance(need.goal, Cover) and need.goal.r > 1:
+        yield from cut_down(planner.once(_serving, planner, need.goal), need)
+    else:
+        yield from nearby(planner.once(_with_spare, planner, need.goal), need)

@@ -27,7 +27,7 @@ class Alternative(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Plan:
-    """``build()`` gives ``rows`` x ``columns``; only a random design may come with fewer rows.
+    """``build()`` gives a design of exactly ``rows`` x ``columns``.
 
     No pool holds more than ``max_pool_size`` items, and no item is in more than
     ``max_pools_per_sample`` pools. ``failure_probability`` goes with the basis "probable".
@@ -67,7 +67,7 @@ class Plan:
             size = f"{self.rows:,} x {self.columns:,}"
             raise InputError(f"a design of {size} can be planned, but is too large to build")
         matrix = recipe.matrix(job)
-        if matrix.shape[0] > self.rows or matrix.shape[1] != self.columns:
+        if matrix.shape != (self.rows, self.columns):
             raise RuntimeError(f"{self.recipe} gave the shape {matrix.shape}")
         design = Design(matrix, provenance=self._provenance(job.seed), canonical=True)
         return checked(design, verify, job)

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from designkit.constructions.fitting import fitted
+from designkit.constructions.goals import narrowest
 from designkit.constructions.recipe import Need, Recipe, registered
 from designkit.design import Basis
 from verifiers.conditions import Cover
@@ -14,20 +15,26 @@ from verifiers.conditions import Cover
 MAX_COLUMNS = 10**12
 # Of recipes that are equally small, the plainer is named.
 _PLAINEST = ["identity", "sperner", "all-subsets", "steiner", "reed-solomon"]
-
-
 _RUNGS = [2**power for power in (0, 2, 3, 4, 5, 6, 7, 8, 10, 13, 16, 20, 26)]
+# A derivation is worked out as a runner-up only if it comes this close to the best.
 _CLOSE = 1.1
 
 
-def _merit(recipe: Recipe) -> tuple[bool, int, int, int]:
+def _size(recipe: Recipe) -> tuple[bool, int]:
     """A design that is only likely to work comes after every proved one."""
-    return recipe.basis is Basis.PROBABLE, recipe.rows, recipe.weight, -recipe.columns
+    return recipe.basis is Basis.PROBABLE, recipe.rows
+
+
+def _merit(recipe: Recipe, need: Need) -> tuple[int, ...]:
+    """The order within one method. Symmetries survive only if no column is left out."""
+    symmetric = bool(recipe.symmetries) and recipe.columns == need.columns
+    return *_size(recipe), recipe.weight, not symmetric, -recipe.columns
 
 
 def _preference(recipe: Recipe) -> tuple[int, ...]:
+    """The order between methods."""
     plainness = _PLAINEST.index(recipe.method) if recipe.method in _PLAINEST else len(_PLAINEST)
-    return *_merit(recipe)[:2], plainness > 0, recipe.weight, plainness
+    return *_size(recipe), plainness > 0, recipe.weight, plainness
 
 
 def _named(recipe: Recipe, method: str, source: str) -> Recipe:
@@ -35,24 +42,30 @@ def _named(recipe: Recipe, method: str, source: str) -> Recipe:
     return replace(recipe, method=method, source="; ".join(sources))
 
 
+def _ceiling(found: dict[str, Recipe], method: str | None, late: bool, every_method: bool) -> float:
+    """The rows past which a further offer of this method is of no interest."""
+    proved = {name: each.rows for name, each in found.items() if each.basis is not Basis.PROBABLE}
+    best, own = min(proved.values(), default=math.inf), proved.get(method or "", math.inf)
+    if not every_method:
+        return best
+    return min(own, _CLOSE * best) if late else own
+
+
 class Search:
     """Answers needs, and remembers the answers, since constructions share their ingredients."""
 
     def __init__(self) -> None:
         self._offers: dict[Need, list[Recipe]] = {}
-        self._fewest_so_far: dict[Need, int] = {}
+        self._best: dict[Need, list[Recipe]] = {}
+        self._ceilings: dict[Need, float] = {}
         self._results: dict[tuple[Any, ...], Any] = {}
 
     def offers(self, need: Need) -> list[Recipe]:
-        if isinstance(need.goal, Cover) and need.columns < need.goal.r + need.goal.t:
-            need = need._replace(columns=need.goal.r + need.goal.t)
-        if need not in self._offers:
-            self._offers[need] = []  # no recipe is its own ingredient
-            self._offers[need] = self._gather(need)
-        return self._offers[need]
+        return self._recalled(need, self._offers, every_method=True)
 
     def best(self, need: Need) -> Recipe | None:
-        return next((o for o in self.offers(need) if o.basis is not Basis.PROBABLE), None)
+        offers = self._offers.get(need) or self._recalled(need, self._best, every_method=False)
+        return next((offer for offer in offers if offer.basis is not Basis.PROBABLE), None)
 
     def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
         key = (function, *arguments)
@@ -67,19 +80,36 @@ class Search:
         return recipe.rows if recipe else 0
 
     def promising(self, need: Need, rows: float) -> bool:
-        return rows <= _CLOSE * self._fewest_so_far.get(need, math.inf)
+        return rows <= self._ceilings[need]
 
-    def _gather(self, need: Need) -> list[Recipe]:
+    def _recalled(
+        self, need: Need, known: dict[Need, list[Recipe]], every_method: bool
+    ) -> list[Recipe]:
+        if isinstance(need.goal, Cover) and need.columns < narrowest(need.goal):
+            need = need._replace(columns=narrowest(need.goal))
+        if need in self._ceilings:  # no recipe is its own ingredient
+            return []
+        if need not in known:
+            known[need] = self._gather(need, every_method)
+        return known[need]
+
+    def _gather(self, need: Need, every_method: bool) -> list[Recipe]:
         by_method: dict[str, Recipe] = {}
-        for method, serves, source, offers, _ in registered():
+        for method, serves, source, offers, late in registered():
             if not isinstance(need.goal, serves) or (method and need.method not in (None, method)):
                 continue
+            if late and need.direct:
+                break
+            self._ceilings[need] = _ceiling(by_method, method, late, every_method)
             for offer in offers(need, self):
-                if recipe := fitted(offer, need, self):
+                if recipe := fitted(offer, need, self, self._ceilings[need]):
                     name = method or recipe.method
-                    if name not in by_method or _merit(recipe) < _merit(by_method[name]):
+                    if name not in by_method or _merit(recipe, need) < _merit(
+                        by_method[name], need
+                    ):
                         by_method[name] = _named(recipe, name, source)
-                    self._fewest_so_far[need] = min(each.rows for each in by_method.values())
+                        self._ceilings[need] = _ceiling(by_method, method, late, every_method)
+        self._ceilings.pop(need, None)
         return sorted(by_method.values(), key=_preference)
 
     def most_columns(self, need: Need, rows: int, accept: Callable[[Recipe], bool]) -> int | None:
