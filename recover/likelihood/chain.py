@@ -59,6 +59,10 @@ class Draws:
         vectors[:, self.columns] = self.typical(1)[0]
         return vectors
 
+    def solid(self) -> np.ndarray:
+        """The same without the coordinates that may be in no vector at all."""
+        return self.last() * (self.chances.sum(axis=0) > P("SO", 0.98))
+
 
 def prior_for(task: Task) -> Prior:
     centre, width, below, above = 0.0, P("W", 0.6), 15.0, 15.0
@@ -79,11 +83,11 @@ def prior_for(task: Task) -> Prior:
     )
 
 
-def strays(task: Task, answers: np.ndarray, share: float = STRAY) -> np.ndarray:
-    """What each answer's likelihood has beside its fits, if ``share`` of all answers are stray."""
+def strays(task: Task, answers: np.ndarray, share: float | np.ndarray = STRAY) -> np.ndarray:
+    """What each answer's likelihood has beside its fits, if ``share`` of the answers are stray."""
     if not task.regression:
-        flip = max(task.flip, share / 2) if share <= STRAY else task.flip + share * (0.5 - task.flip)
-        return np.full(len(answers), task.components * flip / (1 - 2 * flip))
+        flip = task.flip + share * (0.5 - task.flip)
+        return np.ones(len(answers)) * task.components * flip / (1 - 2 * flip)
     typical = UNIT * math.exp(prior_for(task).centre)
     density = 1 / (8 * (np.abs(answers) + typical))
     return task.components * share / (1 - share) * math.sqrt(2 * math.pi) * density
@@ -98,6 +102,7 @@ def shortlist(task: Task, interest: np.ndarray) -> np.ndarray:
 class Chain:
     """A chain from the vectors ``start``, on all coordinates or ``only[vector]``, padded with -1.
 
+    It allows for ``unseen`` further coefficients as noise, where an exact chain would invent some.
     Any step raises ``OutOfTime`` once the deadline has passed.
     """
 
@@ -109,10 +114,13 @@ class Chain:
         random: np.random.Generator,
         deadline: Deadline,
         only: np.ndarray | None = None,
+        unseen: float = 0.0,
     ) -> None:
         self.task, self.random, self.deadline = task, random, deadline
         self.prior = prior_for(task)
         queries, answers = evidence.queries, evidence.answers / task.noise
+        met = -np.expm1(-evidence.densities * unseen / task.components)
+        self._stray = STRAY + P("BG", 0.6) * met
         by_row = (task.components, len(answers))
         self.state = State(
             regression=task.regression,
@@ -120,7 +128,7 @@ class Chain:
             rows=queries.indices.astype(np.int32, copy=False).view(np.uint32),
             entries=queries.data,
             answers=answers,
-            strays=strays(task, answers),
+            strays=strays(task, answers, self._stray),
             values=np.array(start, float, order="C"),
             chances=np.zeros(start.shape),
             doubts=np.zeros(start.shape),
@@ -150,9 +158,9 @@ class Chain:
         powers = np.geomspace(looseness, 1, steps)
         trades = np.geomspace(P("LO", 0.1) if self.task.regression else P("LC", 0.5), 1, steps)
         for step in range(steps):
-            self.state.strays[:] = strays(self.task, self.state.answers, shares[step])
+            self._set_strays(np.maximum(shares[step], self._stray))
             self._sweep(step, powers[step], powers[step] * trades[step])
-        self.state.strays[:] = strays(self.task, self.state.answers)
+        self._set_strays(self._stray)
         for step in range(1, _BLOCK // 2):
             self._sweep(step)
         return self
@@ -172,6 +180,9 @@ class Chain:
             target[:, np.searchsorted(columns, held)] = draw
         chances, doubts, leans = sums / steps
         return Draws(columns, values, chances, doubts, leans, score / steps)
+
+    def _set_strays(self, shares: np.ndarray) -> None:
+        self.state.strays[:] = strays(self.task, self.state.answers, shares)
 
     def _sweep(self, step: int, power: float = 1.0, trade_power: float = 1.0) -> None:
         if self.deadline.expired:

@@ -1,4 +1,9 @@
-"""The blind answers as a cost table for the decoder, which sees only how many supports a row meets."""
+"""The coarse view, in which only the number of supports that a query meets matters.
+
+A vector that the query misses answers +1, or noise. One that it meets answers -1 half of the time,
+since the query's signs are random, or a number far above the noise. That holds whatever the
+coefficients are, and it is a cost table for the decoder.
+"""
 
 import math
 
@@ -18,23 +23,27 @@ _QUIET = 4.0  # a regression's answer below this many standard deviations is tak
 def decode_counts(
     task: Task, evidence: Evidence, random: np.random.Generator, deadline: Deadline
 ) -> Family:
-    blind = evidence.first(evidence.blind)
-    queries = blind.queries
-    matrix = sparse.csc_array(queries != 0, dtype=np.uint8)
-    problem = Problem(matrix, cost_table(task, blind.answers), task.sparsity)
+    met = np.arange(task.components + 1) / task.components
+    matrix = sparse.csc_array(evidence.queries != 0, dtype=np.uint8)
+    problem = Problem(matrix, _costs(task, evidence.answers, met), task.sparsity)
     item_cost = math.log(task.n / task.sparsity)
     return search(
         problem, item_cost=item_cost, effort=Effort(runs=3), seed=random, deadline=deadline
     )
 
 
-def cost_table(task: Task, answers: np.ndarray) -> np.ndarray:
-    """``[row, count]``: the negative log likelihood of an answer, whatever the coefficients are.
+def unseen_coefficients(task: Task, evidence: Evidence, vectors: np.ndarray) -> float:
+    """About how many coefficients ``vectors`` lack, judging by the queries that miss them all."""
+    missed = np.ones(len(evidence.answers), bool)
+    missed[evidence.queries[:, vectors.any(axis=0)].indices] = False
+    room = max(1, task.components * task.sparsity - np.count_nonzero(vectors))
+    counts = np.geomspace(room, 0.25, 24)
+    met = -np.expm1(-np.outer(evidence.densities[missed], counts / task.components))
+    return float(counts[_costs(task, evidence.answers[missed], met).sum(axis=0).argmin()])
 
-    A vector that the row misses answers +1, or noise. One that it meets answers -1 half of the
-    time, since the query's signs are random, or a number far above the noise.
-    """
-    met = np.arange(task.components + 1) / task.components
+
+def _costs(task: Task, answers: np.ndarray, met: np.ndarray) -> np.ndarray:
+    """Negative log likelihoods, a row for each answer, if these shares of the vectors are met."""
     if task.regression:
         shown, chance = np.abs(answers) > _QUIET * task.noise, met
     else:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recover.likelihood.chain import Chain, Draws, P, shortlist
-from recover.likelihood.counts import decode_counts
-from recover.likelihood.fit import goodness_of_fit
+from recover.likelihood.counts import decode_counts, unseen_coefficients
+from recover.likelihood.fit import Fit, check_fit
 from recover.likelihood.schedule import blind_budget
 from recover.likelihood.task import Evidence, Task
 from verifiers.deadline import Deadline
 
 MISFIT = 1e-3
 """The p-value below which the answers do not fit the model."""
+_FEW = 2.0  # with more coefficients unseen, a rough chain is enough to aim by
 _FAR_BEHIND = 15.0  # a chain whose score is this much lower is no rival
 
 
@@ -21,8 +22,14 @@ _FAR_BEHIND = 15.0  # a chain whose score is this much lower is no rival
 class Belief:
     draws: Draws
     confidence: float
-    goodness_of_fit: float
-    misfit: str  # why the answers do not fit the model, if they do not
+    fit: Fit | None  # not checked while coefficients are plainly missing
+
+    @property
+    def misfit(self) -> bool:
+        return self.fits_worse_than(MISFIT)
+
+    def fits_worse_than(self, p_value: float) -> bool:
+        return self.fit is not None and self.fit.p_value < p_value
 
     def settles(self, task: Task) -> bool:
         allowed = all(0 < len(support) <= task.sparsity for support in self.draws.family)
@@ -39,6 +46,14 @@ def infer(
 ) -> Belief:
     """A quick look is enough to aim the next round. A final or a confident one is challenged."""
     ample = math.ceil(0.6 * blind_budget(task))
+    if not final and len(evidence.answers) < 2 * ample:
+        vectors = np.zeros((task.components, task.n)) if start is None else start
+        if (unseen := unseen_coefficients(task, evidence, vectors)) > _FEW:
+            chain = Chain(task, evidence, vectors, random, deadline, unseen=unseen)
+            draws = chain.cool(1).draw(2)
+            start = draws.solid()
+            if unseen_coefficients(task, evidence, start) > _FEW:
+                return Belief(draws, 0.0, None)
     earlier = None
     if start is None and len(evidence.answers) > 1.3 * ample:
         # Chains move faster, and are trapped less, on fewer answers.
@@ -130,9 +145,8 @@ class _Search:
         # Where the best chain never went, only the scores compare. Being rough, they count half.
         apart = {d.family: d.score for d in self.found if d.family not in best.families}
         rivals = sum(math.exp((score - best.score) / 2) for score in apart.values())
-        p_value, cause = goodness_of_fit(self.task, self.evidence, best)
-        confidence = float(np.mean(agreeing)) / (1 + rivals)
-        return Belief(best, confidence, p_value, cause if p_value < MISFIT else "")
+        fit = check_fit(self.task, self.evidence, best)
+        return Belief(best, float(np.mean(agreeing)) / (1 + rivals + fit.recount), fit)
 
     def _chain(self, start: np.ndarray, only: np.ndarray | None = None) -> Chain:
         return Chain(self.task, self.evidence, start, self.random, self.deadline, only)

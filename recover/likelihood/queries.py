@@ -4,16 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from recover.likelihood.chain import Draws, P
-from recover.likelihood.task import UNIT, Task
+from recover.likelihood.counts import unseen_coefficients
+from recover.likelihood.inference import Belief
+from recover.likelihood.schedule import DENSEST, blind_density
+from recover.likelihood.task import UNIT, Evidence, Task
 
-DENSEST = 0.5
 _ANCHOR = 20  # how much larger an anchor's entry is than the others
 _CELLS = 2**22  # of the dense blocks in which rows are drawn
-
-
-def blind_density(task: Task) -> float:
-    """A row should often meet a support, yet often enough in one coordinate alone."""
-    return min(DENSEST, P("D", 2.0) / (task.sparsity + 1))
 
 
 def blind_queries(task: Task, count: int, random: np.random.Generator) -> sparse.csr_array:
@@ -21,22 +18,23 @@ def blind_queries(task: Task, count: int, random: np.random.Generator) -> sparse
 
 
 def aimed_queries(
-    task: Task, draws: Draws, count: int, random: np.random.Generator
+    task: Task, evidence: Evidence, belief: Belief, count: int, random: np.random.Generator
 ) -> sparse.csr_array:
     """Screens look for coordinates not yet seen, and probes settle which vectors have the others."""
+    draws = belief.draws
     chances = draws.chances.sum(axis=0)
     seen = chances > P("SEEN", 0.25)
     held = np.zeros(draws.chances.shape)
     held[:, draws.columns] = (draws.values != 0).mean(axis=0)
     doubts = np.maximum(draws.doubts, np.minimum(held, 1 - held) * P("H", 0.5)) + 1e-12
     outside, inside = doubts[:, ~seen].sum(), doubts[:, seen].sum()
+    inside += min(belief.fit.recount, 1) + belief.misfit if belief.fit else 0
     outside *= P("OUT", 4)
     screens = random.binomial(count, outside**0.5 / (outside**0.5 + inside**0.5))
 
-    expected = max(draws.chances[:, ~seen].sum(axis=1).max(), 1)
-    room = max(task.sparsity - draws.chances[:, seen].sum(axis=1).min(), 1)
-    unseen = expected * (room / expected) ** random.random(screens)
-    densities = np.minimum(DENSEST, P("SD", 1.5) / (unseen + 1))
+    # A screen should meet about one unseen coefficient.
+    unseen = unseen_coefficients(task, evidence, draws.solid())
+    densities = np.minimum(DENSEST, P("SD", 3.5) / (unseen + 1) * 2 ** random.uniform(-1, 1, screens))
     parts = [_scattered(densities, ~seen, random)]
     if screens < count:
         columns = np.flatnonzero(seen)

@@ -36,19 +36,19 @@ def review(
     random, answered = _random(task, rounds), len(evidence.answers)
     size = round_size(task, evidence, rounds)
     belief = infer(task, evidence, start, not size, random, deadline)
-    if size and belief.goodness_of_fit < _HOPELESS and answered > blind_budget(task) / 2:
+    if size and belief.fits_worse_than(_HOPELESS) and answered > blind_budget(task) / 2:
         belief = infer(task, evidence, belief.draws.last(), True, random, deadline)
-        size *= belief.goodness_of_fit >= _HOPELESS
+        size *= not belief.fits_worse_than(_HOPELESS)
     queries = None
     if size and not belief.settles(task):
-        queries = aimed_queries(task, belief.draws, size, random)
-    return Review(_result(task, belief, answered, rounds), belief.draws.last(), queries)
+        queries = aimed_queries(task, evidence, belief, size, random)
+    return Review(_result(task, belief, answered, rounds), belief.draws.solid(), queries)
 
 
 def _result(task: Task, belief: Belief, queries: int, rounds: int) -> LearnedSupports:
     confidence, note = belief.confidence, ""
-    if belief.misfit:
-        confidence, note = 0.0, f"the answers do not fit the model: {belief.misfit}"
+    if belief.fit and belief.misfit:
+        confidence, note = 0.0, f"the answers do not fit the model: {belief.fit.cause}"
     elif not belief.settles(task):
         note = "there are too few answers to rule out other families"
     elif getattr(task.model, "adversarial", 0) * queries >= 1:
@@ -60,7 +60,7 @@ def _result(task: Task, belief: Belief, queries: int, rounds: int) -> LearnedSup
         status=Certainty.UNCERTAIN if note else Certainty.CONFIDENT,
         confidence=confidence,
         rounds=rounds,
-        goodness_of_fit=belief.goodness_of_fit,
+        goodness_of_fit=belief.fit.p_value if belief.fit else None,
         note=note,
     )
 

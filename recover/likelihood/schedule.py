@@ -3,7 +3,6 @@
 import math
 
 from recover.likelihood.chain import P
-from recover.likelihood.queries import DENSEST, blind_density
 from recover.likelihood.task import Evidence, Task
 from verifiers.errors import InputError
 
@@ -12,8 +11,14 @@ MAX_ENTRIES = 200_000_000
 MAX_QUERIES = 5_000_000
 MAX_COEFFICIENTS = 5_000_000
 MAX_COMPONENTS = 30
+DENSEST = 0.5
 _SMALLEST = 10
 _PATIENCE = 4  # without a budget, rounds end at this many times what one blind round would ask
+
+
+def blind_density(task: Task) -> float:
+    """Denser rows tell more about large coefficients, and sparser ones about faint ones."""
+    return min(DENSEST, 2 / (task.sparsity + 1))
 
 
 def blind_budget(task: Task) -> int:

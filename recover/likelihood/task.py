@@ -5,15 +5,25 @@ from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import force_setattr
 from scipy import sparse
 
 from recover.learning.problem import Problem
-from recover.models import MLC, MLR, Model
+from recover.models import MLC, MLR, Model, real_number
+from verifiers.errors import whole_number
 
 UNIT = 1000
 """Queries are stored as 16-bit whole numbers, of which this one is a typical size."""
 _SIGNAL = 100  # the least non-zero product of a typical entry, in standard deviations of the noise
 _QUIETEST = 1e-4  # regressions get this much room for rounding, relative to the least coefficient
+
+
+def query_scale(model: Model) -> float:
+    """The least power of ten, from 1 up, that lifts a regression's products above its noise."""
+    if not isinstance(model, MLR) or not model.sigma:
+        return 1.0
+    needed = math.log10(_SIGNAL * model.sigma) - math.log10(model.min_magnitude)
+    return 10.0 ** min(max(0, math.ceil(needed - 1e-9)), 100)
 
 
 class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -27,10 +37,22 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rounds: int | None
     confidence: float
     seed: int
+    scale: float  # what the oracle gets for a stored entry of UNIT
+
+    def __post_init__(self) -> None:
+        whole_number("sparsity", self.sparsity, maximum=whole_number("n", self.n))
+        for name in ("n", "components", "sparsity", "budget", "rounds", "seed"):
+            value = getattr(self, name)
+            if value is not None or name not in ("budget", "rounds"):
+                force_setattr(self, name, whole_number(name, value, int(name != "seed")))
+        confidence = real_number("confidence", self.confidence, below=1, positive=True)
+        force_setattr(self, "confidence", confidence)
+        real_number("the scale of queries", self.scale, below=1e100, positive=True)
 
     @classmethod
     def of(cls, problem: Problem) -> "Task":
-        return cls(**{name: getattr(problem, name) for name in cls.__struct_fields__})
+        told = {name: getattr(problem, name) for name in cls.__struct_fields__ if name != "scale"}
+        return cls(**told, scale=query_scale(problem.model))
 
     @property
     def regression(self) -> bool:
@@ -43,14 +65,6 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             return 0.0
         flip, adversarial = self.model.flip, self.model.adversarial
         return flip + adversarial - 2 * flip * adversarial
-
-    @property
-    def scale(self) -> float:
-        """The size of a typical query entry: the power of ten that lifts products above noise."""
-        if not isinstance(self.model, MLR) or not self.model.sigma:
-            return 1.0
-        needed = math.log10(_SIGNAL * self.model.sigma) - math.log10(self.model.min_magnitude)
-        return 10.0 ** max(0, math.ceil(needed - 1e-9))
 
     @property
     def noise(self) -> float:
@@ -67,22 +81,22 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Evidence:
-    """Stored queries, one a row, and their answers. The first ``blind`` were not aimed.
+    """Stored queries, one a row, and their answers.
 
     ``asked`` also counts the queries that got no answer, and so are left out.
     """
 
     queries: sparse.csc_array
     answers: np.ndarray
-    blind: int
+    densities: np.ndarray  # the share of the coordinates that each query asks for
     asked: int
 
     @classmethod
     def none(cls, n: int) -> "Evidence":
-        return cls(sparse.csc_array((0, n), dtype=np.int16), np.zeros(0), 0, 0)
+        return cls(sparse.csc_array((0, n), dtype=np.int16), np.zeros(0), np.zeros(0), 0)
 
     def first(self, count: int) -> "Evidence":
-        return Evidence(self.queries[:count], self.answers[:count], min(count, self.blind), count)
+        return Evidence(self.queries[:count], self.answers[:count], self.densities[:count], count)
 
     def extended(self, queries: sparse.csr_array, answers: np.ndarray) -> "Evidence":
         """With one more round, in which a missing answer is NaN."""
@@ -90,4 +104,5 @@ class Evidence:
         if not given.all():
             queries, answers = queries[given], answers[given]
         joined = sparse.hstack([self.queries.T, queries.tocsc().T], format="csr").T
-        return Evidence(joined, np.r_[self.answers, answers], self.blind or len(answers), asked)
+        densities = np.r_[self.densities, np.diff(queries.indptr) / queries.shape[1]]
+        return Evidence(joined, np.r_[self.answers, answers], densities, asked)
