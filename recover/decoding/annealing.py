@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY, Problem, subroutine
-from verifiers.compiled import kernel
+from recover.decoding.problem import EMPTY, Problem
+from verifiers.compiled import kernel, subroutine
 from verifiers.deadline import Deadline
 
 _STEPS_PER_CALL = 20_000_000
@@ -123,7 +123,7 @@ def _change(chain: _Chain, owner: int, column: int, step: int, reprice: bool) ->
 
 @subroutine
 def _refill(chain: _Chain, owner: int, temperature: float) -> float:
-    """Draw each slot of one set anew, given all the others."""
+    """Draw each slot of one set anew, given the others. Once one stays free, so do the rest."""
     slots, costs, prices = chain.slots, chain.costs, chain.prices
     prices.fill(chain.item_cost)
     for row in range(len(costs)):
@@ -131,11 +131,15 @@ def _refill(chain: _Chain, owner: int, temperature: float) -> float:
             difference = costs[row, chain.counts[row] + 1] - costs[row, chain.counts[row]]
             for at in range(chain.row_starts[row], chain.row_starts[row + 1]):
                 prices[chain.row_columns[at]] += difference
-    change = 0.0
+    change, sated = 0.0, False
     for slot in range(slots.shape[1]):
+        was_free = slots[owner, slot] == EMPTY
+        if was_free and sated:
+            continue
         change += _change(chain, owner, slots[owner, slot], np.int64(-1), np.bool_(True))
         slots[owner, slot] = EMPTY
         slots[owner, slot] = _draw(chain, owner, temperature)
+        sated |= was_free and slots[owner, slot] == EMPTY
         change += _change(chain, owner, slots[owner, slot], np.int64(1), np.bool_(True))
     return change
 

@@ -5,29 +5,35 @@
 - The free slots can gain no more weight, and no more pull, than the best columns would.
 
 Each filter moves the surviving candidates to the front, so that the level above keeps its own.
+Indices are unsigned in the hot loops, which spares numba its test for negative ones.
 """
 
 import math
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY, subroutine
+from recover.decoding.problem import EMPTY
 from recover.decoding.tree import Tree, weigh
-from verifiers.bits import ONE
-from verifiers.compiled import lowest_bit, popcount
+from verifiers.bits import ONE, ZERO
+from verifiers.compiled import lowest_bit, popcount, subroutine
 
 # With so few slots left, giving up the columns of largest gain soon makes the bound on gains fail.
 _FEW_SLOTS = 5
 # Among so many, giving up one column changes little, so a row's columns are simply tried in turn.
 _MANY_CANDIDATES = 30
+_WORD = np.uint64(64)
 
 
 @subroutine
 def missed_weight(tree: Tree, depth: int) -> float:
     stage = tree.levels[depth].stage
-    total = 0.0
-    for word in range(tree.stages[stage].words):
-        total += weigh(tree.wanted[stage, word] & ~tree.met[depth, word], word, tree.weights, stage)
+    facts, total = tree.stages[stage], 0.0
+    for word in range(facts.words):
+        rows = tree.wanted[stage, word] & ~tree.met[depth, word]
+        if facts.even:
+            total += popcount(rows) * facts.wanted_weight
+        else:
+            total += weigh(rows, word, tree.weights, stage)
     return total
 
 
@@ -50,10 +56,10 @@ def choose(tree: Tree, walks: np.ndarray, depth: int, free: int) -> int:
     if level.live == 0 or free == 1:
         return level.live - 1
     lost = _filter_by_gain(tree, depth, free, missed, room)
-    best = np.int64(EMPTY)
+    best, most = np.int64(EMPTY), -1.0
     for place in range(level.live):
-        if best == EMPTY or tree.gains[place] > tree.gains[best]:
-            best = place
+        if tree.gains[place] > most:
+            best, most = place, tree.gains[place]
     if best == EMPTY or (free <= _FEW_SLOTS and missed > room):
         return best
     return _from_scarcest_row(tree, depth, room - lost, best)
@@ -65,90 +71,109 @@ def _meets(bits: np.ndarray, column: int, row: int) -> bool:
 
 
 @subroutine
-def _filter_by_cost(tree: Tree, depth: int, beyond_reach: float, room: float) -> None:
-    """Work out each candidate's gain and penalty. The other slots leave ``beyond_reach`` missed."""
+def _keep_fitting(tree: Tree, depth: int) -> None:
+    """Move the candidates that fit to the front.
+
+    Done within the filters' own loops, each load would wait for the last store's address.
+    """
     level, gains, penalties = tree.levels[depth], tree.gains, tree.penalties
-    stage, candidates, bits, met = level.stage, tree.candidates, tree.bits, tree.met
-    wanted, avoided, weights = tree.wanted, tree.avoided, tree.weights
-    facts = tree.stages[stage]
-    words, per_gained, per_paid = facts.words, facts.wanted_weight, facts.avoided_weight
-    kept = 0
-    for place in range(level.live):
-        column = candidates[stage, place]
-        gain = penalty = 0.0
-        if facts.even:
-            gained = paid = 0
-            for word in range(words):
-                added = bits[column, word] & ~met[depth, word]
-                gained += popcount(added & wanted[stage, word])
-                paid += popcount(added & avoided[stage, word])
-            gain, penalty = gained * per_gained, paid * per_paid
-        else:
-            for word in range(words):
-                added = bits[column, word] & ~met[depth, word]
-                gain += weigh(added & wanted[stage, word], word, weights, stage)
-                penalty += weigh(added & avoided[stage, word], word, weights, stage)
-        candidates[stage, place], candidates[stage, kept] = candidates[stage, kept], column
-        gains[kept], penalties[kept] = gain, penalty
-        kept += penalty + max(beyond_reach - gain, 0.0) <= room
+    candidates, live, kept = tree.candidates[level.stage], np.uint64(level.live), ZERO
+    for start in range(ZERO, live, _WORD):
+        fitting = ZERO
+        for offset in range(min(_WORD, live - start)):
+            fitting |= np.uint64(tree.fits[start + offset]) << offset
+        while fitting:
+            place = start + np.uint64(lowest_bit(fitting))
+            candidates[place], candidates[kept] = candidates[kept], candidates[place]
+            gains[kept], penalties[kept] = gains[place], penalties[place]
+            kept += ONE
+            fitting &= fitting - ONE
     level.live = kept
 
 
 @subroutine
+def _filter_by_cost(tree: Tree, depth: int, beyond_reach: float, room: float) -> None:
+    """Work out each candidate's gain and penalty. The other slots leave ``beyond_reach`` missed."""
+    level, bits, met = tree.levels[depth], tree.bits, tree.met[depth]
+    stage, facts = level.stage, tree.stages[level.stage]
+    candidates, wanted, avoided = tree.candidates[stage], tree.wanted[stage], tree.avoided[stage]
+    words, even = np.uint64(facts.words), facts.even
+    per_gained, per_paid = facts.wanted_weight, facts.avoided_weight
+    for place in range(np.uint64(level.live)):
+        column = candidates[place]
+        gain = penalty = 0.0
+        if even:
+            gained = paid = 0
+            for word in range(words):
+                added = bits[column, word] & ~met[word]
+                gained += popcount(added & wanted[word])
+                paid += popcount(added & avoided[word])
+            gain, penalty = gained * per_gained, paid * per_paid
+        else:
+            for index in range(facts.words):
+                added = bits[column, index] & ~met[index]
+                gain += weigh(added & wanted[index], index, tree.weights, stage)
+                penalty += weigh(added & avoided[index], index, tree.weights, stage)
+        tree.gains[place], tree.penalties[place] = gain, penalty
+        tree.fits[place] = (penalty <= room) & (penalty + beyond_reach - gain <= room)
+    _keep_fitting(tree, depth)
+
+
+@subroutine
 def _filter_by_pull(tree: Tree, depth: int, free: int, needed: float) -> None:
-    level, gains, penalties, pulls = tree.levels[depth], tree.gains, tree.penalties, tree.own_pulls
-    stage, candidates, facts = level.stage, tree.candidates, tree.stages[level.stage]
-    most_helped = 0
-    for place in range(level.live):
+    level, bits, met, pulls = tree.levels[depth], tree.bits, tree.met[depth], tree.own_pulls
+    stage, facts = level.stage, tree.stages[level.stage]
+    candidates, helping, harming = tree.candidates[stage], tree.helping[stage], tree.harming[stage]
+    most_help, least_harm, most_helped = facts.most_help, facts.least_harm, 0
+    for place in range(np.uint64(level.live)):
         helped = harmed = 0
-        for word in range(tree.met.shape[1]):
-            added = tree.bits[candidates[stage, place], word] & ~tree.met[depth, word]
-            helped += popcount(added & tree.helping[stage, word])
-            harmed += popcount(added & tree.harming[stage, word])
-        pulls[place] = helped * facts.most_help - harmed * facts.least_harm
+        for word in range(np.uint64(len(met))):
+            added = bits[candidates[place], word] & ~met[word]
+            helped += popcount(added & helping[word])
+            harmed += popcount(added & harming[word])
+        pulls[place] = helped * most_help - harmed * least_harm
         most_helped = max(most_helped, helped)
-    needed -= (free - 1) * most_helped * facts.most_help
-    kept = 0
-    for place in range(level.live):
-        column = candidates[stage, place]
-        candidates[stage, place], candidates[stage, kept] = candidates[stage, kept], column
-        gains[kept], penalties[kept] = gains[place], penalties[place]
-        kept += pulls[place] >= needed
-    level.live = kept
+    needed -= (free - 1) * most_helped * most_help
+    for place in range(np.uint64(level.live)):
+        tree.fits[place] = pulls[place] >= needed
+    _keep_fitting(tree, depth)
 
 
 @subroutine
 def _filter_by_gain(tree: Tree, depth: int, free: int, missed: float, room: float) -> float:
     """Returns the weight of the wanted rows that no candidate reaches."""
     level, gains, penalties, top = tree.levels[depth], tree.gains, tree.penalties, tree.top_gains
-    stage, candidates = level.stage, tree.candidates
-    lost = 0.0
-    for word in range(tree.stages[stage].words):
-        unreached = tree.wanted[stage, word] & ~tree.met[depth, word]
-        for place in range(level.live):
-            if not unreached:
-                break
-            unreached &= ~tree.bits[candidates[stage, place], word]
-        lost += weigh(unreached, word, tree.weights, stage)
+    stage, candidates = level.stage, tree.candidates[level.stage]
     for slot in range(free):
         top[slot] = 0.0
-    for place in range(level.live):
-        slot = free - 1
-        if gains[place] > top[slot]:
+    weakest = 0.0
+    for place in range(np.uint64(level.live)):
+        if gains[place] > weakest:
+            slot = free - 1
             while slot and gains[place] > top[slot - 1]:
                 top[slot] = top[slot - 1]
                 slot -= 1
             top[slot] = gains[place]
+            weakest = top[free - 1]
     level.reach = 0.0
     for slot in range(free - 1):
         level.reach += top[slot]
-    beyond_reach, weakest, kept = missed - level.reach, top[free - 1], 0
-    for place in range(level.live):
-        column, gain, penalty = candidates[stage, place], gains[place], penalties[place]
-        candidates[stage, place], candidates[stage, kept] = candidates[stage, kept], column
-        gains[kept], penalties[kept] = gain, penalty
-        kept += penalty + max(beyond_reach - min(gain, weakest), lost) <= room
-    level.live = kept
+    beyond_reach, lost = missed - level.reach, 0.0
+    if beyond_reach - weakest > room:
+        level.live = 0
+        return lost
+    for word in range(tree.stages[stage].words):
+        unreached = tree.wanted[stage, word] & ~tree.met[depth, word]
+        for place in range(np.uint64(level.live)):
+            if not unreached:
+                break
+            unreached &= ~tree.bits[candidates[place], word]
+        lost += weigh(unreached, word, tree.weights, stage)
+    left = room - max(lost, beyond_reach - weakest)
+    for place in range(np.uint64(level.live)):
+        penalty = penalties[place]
+        tree.fits[place] = (penalty <= left) & (penalty + beyond_reach - gains[place] <= room)
+    _keep_fitting(tree, depth)
     return lost
 
 

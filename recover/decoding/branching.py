@@ -7,10 +7,10 @@ its own stack, so that it can pause for the clock and resume.
 import numpy as np
 
 from recover.decoding.bounding import choose, missed_weight
-from recover.decoding.problem import EMPTY, subroutine
+from recover.decoding.problem import EMPTY
 from recover.decoding.tree import NOT_STARTED, Tree, open_stage, weigh
 from verifiers.bits import ONE
-from verifiers.compiled import kernel, lowest_bit, popcount
+from verifiers.compiled import kernel, lowest_bit, popcount, subroutine
 
 
 @kernel

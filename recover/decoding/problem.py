@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-import numba
 import numpy as np
 
 from verifiers.bits import column_lists
@@ -14,15 +13,6 @@ from verifiers.verdict import Family
 
 EMPTY = -1
 """An unused slot in the array form of a family, which is components x sparsity."""
-
-# A part of a kernel: it compiles faster, but cannot be called from Python or make arrays.
-subroutine = numba.njit(
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-    _nrt=False,
-    forceinline=True,
-    error_model="numpy",
-)
 
 
 @dataclass(frozen=True, eq=False)

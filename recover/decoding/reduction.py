@@ -61,7 +61,11 @@ def leanings(problem: Problem) -> np.ndarray:
     least = -np.where(offsets > 0, slopes, np.inf).min(axis=1)
     informative = costs.any(axis=1)
     signs = np.sign(np.round(2 * (cheapest - cheapest[informative].mean())))
-    weights = np.clip(signs * costs[costs > 0].mean() / problem.components, least, most)
+    # Equal weights make the tightest bound, so take about the largest that every count allows.
+    allowed, leaning = np.where(signs > 0, most, -least), informative & (signs != 0)
+    typical = [np.median(allowed[leaning & (cheapest == c)]) for c in np.unique(cheapest[leaning])]
+    strength = min((each for each in typical if 0 < each < np.inf), default=0.0)
+    weights = np.clip(signs * strength, least, most)
     # Slightly uneven weights keep different sets from tying, and so from being tried in all orders.
     return weights * informative * (1 - 1e-3 * np.random.default_rng(0).random(len(costs)))
 

@@ -16,6 +16,7 @@ from verifiers.matrix import counts
 from verifiers.verdict import Family
 
 _SWEEPS = 12
+_FIRST_SLOTS = 10
 _HEATS = (0.12, 0.06, 0.25)
 
 
@@ -116,15 +117,17 @@ class _Annealer:
         if start is not None:
             family = as_family(start)
             energy = self._energy(family) if problem.admits(family) else np.inf
-        width = (2 + number // 2) * problem.components * problem.sparsity + 16
         sweeps, heat = _SWEEPS * (1 + number), _HEATS[number % len(_HEATS)]
         while True:
-            columns = self._shortlist(family, width)
-            found = self._anneal(family, columns, heat, sweeps)
+            # Spare slots fill with noise while it is hot, so a generous sparsity is approached.
+            room = min(problem.sparsity, max(_FIRST_SLOTS, 2 * max(map(len, family))))
+            columns = self._shortlist(family, (2 + number // 2) * problem.components * room + 16)
+            found = self._anneal(family, columns, room, heat, sweeps)
             if (reached := self._energy(found)) >= energy:
                 return family, energy
             family, energy = found, reached
-            if self.deadline.expired or len(columns) == problem.columns:
+            saw_all = len(columns) == problem.columns and room == problem.sparsity
+            if self.deadline.expired or saw_all:
                 return family, energy
 
     def _energy(self, family: Family) -> float:
@@ -139,8 +142,10 @@ class _Annealer:
         held = np.array(items(family))
         return np.unique(np.r_[held, _lowest(self.scores, width), _lowest(prices, width)])
 
-    def _anneal(self, family: Family, columns: np.ndarray, heat: float, sweeps: int) -> Family:
-        guided, slots = _narrowed(self.guided, columns, family)
+    def _anneal(
+        self, family: Family, columns: np.ndarray, sparsity: int, heat: float, sweeps: int
+    ) -> Family:
+        guided, slots = _narrowed(replace(self.guided, sparsity=sparsity), columns, family)
         cooling = heat * _noise(guided) * np.geomspace(1, 0.3, sweeps)
         slots = self._cheapest(guided, slots, cooling, self.item_cost)
         # The quench uses the true costs, and a slight charge that sheds columns of no use.

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY, subroutine
+from recover.decoding.problem import EMPTY
 from verifiers.bits import ONE, ZERO
-from verifiers.compiled import lowest_bit
+from verifiers.compiled import lowest_bit, subroutine
 
 # One level of the stack: a set in progress, after ``column`` joined it.
 LEVEL = np.dtype(
@@ -81,6 +81,7 @@ class Tree(NamedTuple):
     gains: np.ndarray  # scratch, by place among the candidates
     penalties: np.ndarray
     own_pulls: np.ndarray
+    fits: np.ndarray
     top_gains: np.ndarray
     loads: np.ndarray
 
@@ -106,6 +107,7 @@ def new_tree(bits: np.ndarray, costs: np.ndarray, leanings: np.ndarray, sparsity
         np.zeros(columns),
         np.zeros(columns),
         np.zeros(columns),
+        np.zeros(columns, bool),
         np.zeros(sparsity),
         np.zeros(rows),
     )

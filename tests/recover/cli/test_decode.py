@@ -60,7 +60,8 @@ def test_bad_input_gets_one_line(cli, files, results, options, message):
     files[1].write_text(f"pool,result\n{results}\n")
     done = cli("decode", *files, options)
     assert (done.status, done.out) == (2, "")
-    assert done.err.splitlines()[-1].startswith("Error:") and message in done.err.splitlines()[-1]
+    (line,) = done.err.splitlines()
+    assert line.startswith("Error:") and message in line
 
 
 def test_estimate(cli, files):
