@@ -22,7 +22,6 @@ from verifiers.compiled import subroutine
 
 _NUMBER_TRIALS = 5
 _FROM_PRIOR = 0.2  # the share of a regression's trials that do not come from an answer
-_NOT_EMPTY = 12.0  # the log odds against a vector without any coefficient
 
 
 @subroutine
@@ -43,7 +42,7 @@ def redraw(state: State, prior: Prior, owner: int, column: int, power: float) ->
         if state.values[other, column] != 0:
             odds = prior.shared
     size = state.sizes[owner]
-    limits = prior.oversize * (size >= prior.sparsity) + _NOT_EMPTY * (size == 0)
+    limits = prior.oversize * (size >= prior.sparsity) - prior.empty * (size == 0)
     chance = 1 / (1 + math.exp(-odds - limits - evidence))
     # Doubt relies neither on the stated sparsity, nor on faint coefficients being rare.
     wary = 1 / (1 + math.exp(-odds - max(evidence, faint)))

@@ -13,7 +13,7 @@ from scipy import sparse
 from recover.decoding.problem import Problem
 from recover.decoding.search import Effort, search
 from recover.learning.results import Family
-from recover.likelihood.chain import STRAY
+from recover.likelihood.assumptions import STRAY
 from recover.likelihood.task import Evidence, Task
 from verifiers.deadline import Deadline
 

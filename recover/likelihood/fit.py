@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, bdtrc, chdtr, chdtrc
 
-from recover.likelihood.chain import STRAY, Draws, strays
+from recover.likelihood.assumptions import STRAY, prior_for, strays
+from recover.likelihood.draws import Draws
 from recover.likelihood.task import Evidence, Task
 from recover.models import MLC, MLR
 
 _NOISE = "the noise level seems wrong"
 _COMPONENTS = "the number of components seems wrong"
 _SPARSITY = "a support seems larger than the sparsity, or there are more components"
+_EMPTY = "a vector seems to be zero"
 _UNEXPLAINED = "too many fit no vector, so the noise, components or sparsity may be higher"
 _OUTLYING = 25.0  # a squared residual that noise does not explain
 
@@ -90,9 +92,11 @@ def _check_shares(fits: np.ndarray) -> Check:
 
 
 def _check_sizes(task: Task, draws: Draws) -> Check:
-    """The chain may go past the stated sparsity. This bounds the chance that it is wrong to."""
+    """The chain may leave the stated sizes. This bounds the chance that it is wrong to."""
     held = draws.values != 0
     sizes = held.sum(axis=2)
+    if not sizes.all(axis=1).any():
+        return float(np.exp(prior_for(task).empty)), _EMPTY
     if (sizes.max(axis=1) <= task.sparsity).any():
         return 1.0, ""
     largest = sizes[-1].argmax()

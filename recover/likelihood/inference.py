@@ -1,12 +1,13 @@
 """From evidence to a belief: search with several chains, and judge what they agree on."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from recover.likelihood.chain import Chain, Draws, P, shortlist
+from recover.likelihood.chain import Chain, shortlist
 from recover.likelihood.counts import decode_counts, unseen_coefficients
+from recover.likelihood.draws import Draws
 from recover.likelihood.fit import Fit, check_fit
 from recover.likelihood.schedule import blind_budget
 from recover.likelihood.task import Evidence, Task
@@ -45,35 +46,38 @@ def infer(
     deadline: Deadline,
 ) -> Belief:
     """A quick look is enough to aim the next round. A final or a confident one is challenged."""
-    ample = math.ceil(0.6 * blind_budget(task))
-    if not final and len(evidence.answers) < 2 * ample:
-        vectors = np.zeros((task.components, task.n)) if start is None else start
-        if (unseen := unseen_coefficients(task, evidence, vectors)) > _FEW:
-            chain = Chain(task, evidence, vectors, random, deadline, unseen=unseen)
-            draws = chain.cool(1).draw(2)
-            start = draws.solid()
-            if unseen_coefficients(task, evidence, start) > _FEW:
-                return Belief(draws, 0.0, None)
-    earlier = None
-    if start is None and len(evidence.answers) > 1.3 * ample:
-        # Chains move faster, and are trapped less, on fewer answers.
-        earlier = infer(task, evidence.first(ample), None, True, random, deadline)
-        start = earlier.draws.last()
     search = _Search(task, evidence, random, deadline)
-    search.begin(start)
-    belief = search.belief()
-    if earlier and earlier.settles(task) and earlier.draws.family == belief.draws.family:
-        if belief.settles(task):
+    answered, blind = len(evidence.answers), blind_budget(task)
+    if not final and answered < blind:
+        draws = search.scout(start)
+        start = draws.solid() if draws else start
+        if draws and unseen_coefficients(task, evidence, draws.solid()) > _FEW:
+            return Belief(draws, 0.0, None)
+    if start is None and answered > 0.7 * blind:
+        # Chains move faster, and are trapped less, on fewer answers.
+        early = infer(task, evidence.first(blind // 2), None, True, random, deadline)
+        search.begin(early.draws.last())
+        belief = search.belief()
+        if (
+            early.settles(task)
+            and belief.settles(task)
+            and early.draws.family == belief.draws.family
+        ):
             return belief
-    if not final and (belief.misfit or belief.confidence < 1 - 2 * (1 - task.confidence)):
+    else:
+        search.begin(start)
+    if not final:
         search.regroup(agreeing=1, attempts=1)
-        return replace(search.belief(), confidence=min(belief.confidence, task.confidence / 2))
-    search.regroup(int(P("AG", 3)), int(P("AT", 10)))
+        belief = search.belief()
+        if belief.misfit or 1 - belief.confidence > 2 * (1 - task.confidence):
+            return belief
+    search.regroup(agreeing=3, attempts=10)
     for restart in (search.count_start, lambda: None) if final else ():
-        if search.belief().settles(task):
+        belief = search.belief()
+        if belief.confidence > 0.9 and not belief.misfit:
             break
         search.begin(restart())
-        search.regroup(2, 4)
+        search.regroup(agreeing=1, attempts=3)
     search.lengthen()
     return search.belief()
 
@@ -92,12 +96,16 @@ class _Search:
     def best(self) -> Draws:
         return max(self.found, key=lambda draws: draws.score)
 
+    def scout(self, start: np.ndarray | None) -> Draws | None:
+        """Rough draws, if ``start`` lacks many coefficients, which then count as noise."""
+        start = self._nothing if start is None else start
+        if (unseen := unseen_coefficients(self.task, self.evidence, start)) <= _FEW:
+            return None
+        return self._chain(start, unseen=unseen).cool(1).draw(2)
+
     def begin(self, start: np.ndarray | None) -> None:
-        if start is None:
-            chain = self._chain(self._nothing).cool(int(P("C1", 4)))
-        else:
-            chain = self._chain(start).cool(1)
-        self.found.append(chain.draw(int(P("DR", 2))))
+        chain = self._chain(self._nothing).cool(4) if start is None else self._chain(start).cool(1)
+        self.found.append(chain.draw(2))
 
     def regroup(self, agreeing: int, attempts: int) -> None:
         """Share out the likely coordinates anew, until so many attempts end at the best family.
@@ -110,14 +118,14 @@ class _Search:
             best = self.best
             only = shortlist(self.task, best.chances.sum(axis=0))
             start = self._nothing.copy()
-            if self.task.components > 1 and attempt % 3 == 2:
+            afresh = self.task.components == 1 or attempt % 3 < 2
+            if not afresh:
                 start[:, only[0]] = best.last()[:, only[0]]
                 lost, copied = self.random.choice(self.task.components, 2, replace=False)
                 start[lost] = start[copied]
-            looseness = P("RH", 0.5)
-            rival = self._chain(start, only).cool(2 + attempt // 2, looseness).draw(1)
+            rival = self._chain(start, only).cool(2 + attempt // 2, power=0.5).draw(1)
             if rival.family == best.family:
-                agreed += attempt % 3 != 2
+                agreed += afresh
             elif rival.score > best.score - _FAR_BEHIND * (attempts > 1):
                 self.found.append(self._chain(rival.last()).draw(2))
                 agreed = agreed + 1 if self.best.family == best.family else 0
@@ -125,7 +133,7 @@ class _Search:
                 return
 
     def count_start(self) -> np.ndarray:
-        """Vectors on the family that the decoder finds, to which coefficients' sizes are nothing."""
+        """Vectors on the family that the decoder finds, which no odd coefficients mislead."""
         family = decode_counts(self.task, self.evidence, self.random, self.deadline)
         only = np.full((self.task.components, self.task.sparsity), -1)
         for columns, support in zip(only, family, strict=True):
@@ -137,7 +145,7 @@ class _Search:
         best = self.best
         if 1 - best.confidence > (1 - self.task.confidence) / 100:
             self.found = [draws for draws in self.found if draws.family != best.family]
-            self.found.append(self._chain(best.last()).draw(int(P("LE", 8))))
+            self.found.append(self._chain(best.last()).draw(8))
 
     def belief(self) -> Belief:
         best = self.best
@@ -148,5 +156,5 @@ class _Search:
         fit = check_fit(self.task, self.evidence, best)
         return Belief(best, float(np.mean(agreeing)) / (1 + rivals + fit.recount), fit)
 
-    def _chain(self, start: np.ndarray, only: np.ndarray | None = None) -> Chain:
-        return Chain(self.task, self.evidence, start, self.random, self.deadline, only)
+    def _chain(self, start: np.ndarray, only: np.ndarray | None = None, unseen: float = 0) -> Chain:
+        return Chain(self.task, self.evidence, start, self.random, self.deadline, only, unseen)

@@ -1,14 +1,17 @@
-"""The queries of a round, as 16-bit whole numbers: blind ones, and ones aimed at what is in doubt."""
+"""The queries of a round, as 16-bit whole numbers: blind, or aimed at what is in doubt."""
 
 import numpy as np
 from scipy import sparse
 
-from recover.likelihood.chain import Draws, P
 from recover.likelihood.counts import unseen_coefficients
+from recover.likelihood.draws import Draws
 from recover.likelihood.inference import Belief
 from recover.likelihood.schedule import DENSEST, blind_density
 from recover.likelihood.task import UNIT, Evidence, Task
 
+_SEEN = 0.25  # the chance of being in some vector from which a coordinate gets probes
+_SCREEN_HITS = 3.5  # unseen coefficients that a screen should meet, in all the vectors together
+_ANCHORED = 0.85  # the share of a classifier's probes that have anchors
 _ANCHOR = 20  # how much larger an anchor's entry is than the others
 _CELLS = 2**22  # of the dense blocks in which rows are drawn
 
@@ -20,21 +23,21 @@ def blind_queries(task: Task, count: int, random: np.random.Generator) -> sparse
 def aimed_queries(
     task: Task, evidence: Evidence, belief: Belief, count: int, random: np.random.Generator
 ) -> sparse.csr_array:
-    """Screens look for coordinates not yet seen, and probes settle which vectors have the others."""
+    """Screens look for unseen coordinates, and probes settle which vectors have the others."""
     draws = belief.draws
-    chances = draws.chances.sum(axis=0)
-    seen = chances > P("SEEN", 0.25)
+    seen = draws.chances.sum(axis=0) > _SEEN
     held = np.zeros(draws.chances.shape)
     held[:, draws.columns] = (draws.values != 0).mean(axis=0)
-    doubts = np.maximum(draws.doubts, np.minimum(held, 1 - held) * P("H", 0.5)) + 1e-12
+    doubts = np.maximum(draws.doubts, np.minimum(held, 1 - held) / 2) + 1e-12
     outside, inside = doubts[:, ~seen].sum(), doubts[:, seen].sum()
-    inside += min(belief.fit.recount, 1) + belief.misfit if belief.fit else 0
-    outside *= P("OUT", 4)
-    screens = random.binomial(count, outside**0.5 / (outside**0.5 + inside**0.5))
+    if belief.fit:
+        inside += min(belief.fit.recount, 1) + belief.misfit
+    share = 2 * outside**0.5 / (2 * outside**0.5 + inside**0.5)
+    screens = random.binomial(count, share) if seen.any() else count
 
-    # A screen should meet about one unseen coefficient.
     unseen = unseen_coefficients(task, evidence, draws.solid())
-    densities = np.minimum(DENSEST, P("SD", 3.5) / (unseen + 1) * 2 ** random.uniform(-1, 1, screens))
+    spread = 2 ** random.uniform(-1, 1, screens)
+    densities = np.minimum(DENSEST, _SCREEN_HITS / (unseen + 1) * spread)
     parts = [_scattered(densities, ~seen, random)]
     if screens < count:
         columns = np.flatnonzero(seen)
@@ -52,9 +55,14 @@ def _probes(
     count: int,
     random: np.random.Generator,
 ) -> np.ndarray:
-    """Dense rows on ``columns``, each of which asks whether one vector has one coordinate."""
+    """Dense rows on ``columns``, each of which asks whether one vector has one coordinate.
+
+    The target gets the sign that would show it. A classifier's probe mostly leaves out the rest of
+    that vector, and fixes each other vector's answer by one large entry, its anchor. An anchor's
+    sign must be random: one that always gave +1 would hide itself in a vector that shares it.
+    """
     doubts, rows = doubts[:, columns], np.arange(count)
-    appeal = doubts.ravel() ** P("A", 0.7)
+    appeal = doubts.ravel() ** 0.7
     chosen = random.choice(doubts.size, count, p=appeal / appeal.sum())
     owners, targets = np.divmod(chosen, len(columns))
     entries = _entries((count, len(columns)), random)
@@ -62,9 +70,9 @@ def _probes(
     negative = random.random(count) < draws.leans[owners, columns[targets]]
     aimed = np.abs(entries[rows, targets]) * np.where(negative, -1, 1)
 
-    probes = entries * (chance < blind_density(task) * P("MD", 1))
+    probes = entries * (chance < blind_density(task))
     if not task.regression:
-        anchored = random.random(count) < P("AN", 0.85)
+        anchored = random.random(count) < _ANCHORED
         values = np.zeros((len(draws.values), task.components, len(columns)))
         _, here, there = np.intersect1d(columns, draws.columns, return_indices=True)
         values[:, :, here] = draws.values[:, :, there]
@@ -72,7 +80,7 @@ def _probes(
         free = values[picks, owners] == 0
         free[rows, targets] = False
         # The fewer doubts there are, the more of them one query can test.
-        density = np.minimum(1, P("FD", 0.5) / doubts.sum(axis=1))[owners, None]
+        density = np.minimum(1, 0.5 / doubts.sum(axis=1))[owners, None]
         tests = entries * (free & (chance < density))
         for vector in range(task.components):
             own = values[picks, vector]

@@ -2,7 +2,6 @@
 
 import math
 
-from recover.likelihood.chain import P
 from recover.likelihood.task import Evidence, Task
 from verifiers.errors import InputError
 
@@ -45,25 +44,26 @@ def round_size(task: Task, evidence: Evidence, rounds: int) -> int:
     left = math.inf if task.rounds is None else task.rounds - rounds
     total = task.budget or blind * min(task.rounds or _PATIENCE, _PATIENCE)
     if not rounds:
-        least = blind * (0.2 if task.regression else P("F", 0.04))
+        least = blind * (0.2 if task.regression else 0.04)
         size = min(max(least, total / 2.5 ** min(left - 1, 20)), 0.3 * blind)
         return math.ceil(min(max(_SMALLEST, size), total / 2))
     if left < 1:
         return 0
     useful = min(total, max(blind, asked) * _PATIENCE)
-    growth = max((useful / asked) ** (1 / left) - 1, P("G", 0.2))
+    growth = max((useful / asked) ** (1 / left) - 1, 0.2)
     room = min((MAX_ENTRIES - evidence.queries.nnz) / (DENSEST * task.n), MAX_QUERIES - asked)
     return max(0, int(min(total - asked, room, max(_SMALLEST, round(asked * growth)))))
 
 
 def check_size(task: Task) -> None:
     """Refuse a task whose first round is past a limit. Later rounds stop short of the limits."""
+    _check("components", task.components, MAX_COMPONENTS)
+    _check("coefficients (n times components)", task.n * task.components, MAX_COEFFICIENTS)
     queries = round_size(task, Evidence.none(1), 0)
-    for name, size, limit in (
-        ("components", task.components, MAX_COMPONENTS),
-        ("coefficients (n times components)", task.n * task.components, MAX_COEFFICIENTS),
-        ("queries", queries, MAX_QUERIES),
-        ("non-zero entries of queries", queries * task.n * blind_density(task), MAX_ENTRIES),
-    ):
-        if size > limit:
-            raise InputError(f"the method likelihood takes {limit:,} {name}, not {size:,.0f}")
+    _check("queries", queries, MAX_QUERIES)
+    _check("non-zero entries of queries", int(queries * task.n * blind_density(task)), MAX_ENTRIES)
+
+
+def _check(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"the method likelihood takes at most {limit:,} {name}, not {size:,}")

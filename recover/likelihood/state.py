@@ -27,6 +27,7 @@ class Prior(NamedTuple):
     new: float  # on a coordinate that no other vector has
     shared: float
     oversize: float  # added for each coefficient past ``sparsity``
+    empty: float  # the log odds of a vector without any coefficient
     sparsity: int
     centre: float
     width: float

@@ -6,8 +6,7 @@ import numpy as np
 
 from recover.likelihood.coefficients import redraw
 from recover.likelihood.state import Prior, State, fit, log_size_density, place, take_in_hand
-from verifiers.compiled import kernel
-from verifiers.compiled import subroutine
+from verifiers.compiled import kernel, subroutine
 
 
 @kernel

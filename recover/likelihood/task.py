@@ -40,11 +40,11 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     scale: float  # what the oracle gets for a stored entry of UNIT
 
     def __post_init__(self) -> None:
-        whole_number("sparsity", self.sparsity, maximum=whole_number("n", self.n))
-        for name in ("n", "components", "sparsity", "budget", "rounds", "seed"):
-            value = getattr(self, name)
+        for name in ("n", "components", "sparsity", "budget", "rounds"):
+            value, most = getattr(self, name), self.n if name == "sparsity" else 10**18
             if value is not None or name not in ("budget", "rounds"):
-                force_setattr(self, name, whole_number(name, value, int(name != "seed")))
+                force_setattr(self, name, whole_number(name, value, maximum=most))
+        force_setattr(self, "seed", whole_number("seed", self.seed, minimum=0))
         confidence = real_number("confidence", self.confidence, below=1, positive=True)
         force_setattr(self, "confidence", confidence)
         real_number("the scale of queries", self.scale, below=1e100, positive=True)

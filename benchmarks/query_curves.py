@@ -1,0 +1,137 @@
+"""``python -m benchmarks.query_curves SETTING`` finds the fewest queries of every method.
+
+All methods are told the same facts and meet the same mixtures. The papers' methods get the best
+batch size and random design of a grid, chosen on other seeds. Each method then climbs a ladder of
+budgets until it is exact in 95% of the runs.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import count, product
+from typing import Any
+
+import click
+import numpy as np
+
+import designkit as dk
+import recover
+from recover.intervals import confidence_interval
+from recover.simulation import appendix_f, random_vectors, supports_of
+
+SETTINGS = {
+    "appendix-f": (appendix_f, 500, 3, 8),
+    "1000-2-5": (partial(random_vectors, n=1000, components=2, sparsity=5), 1000, 2, 5),
+}
+PAPERS = ("resolvable", "identifiable", "jennrich", "kruskal")
+_TUNING_RUNS = 20
+_ROUGH_RUNS = 20  # a budget at which a quarter of these fail gets no more runs
+
+
+def ladder(start: int = 0) -> Iterator[int]:
+    """Budgets a fourth root of two apart, with two significant digits."""
+    return (int(float(f"{250 * 2 ** (step / 4):.2g}")) for step in count(start))
+
+
+def exact(setting: str, seed: int, run: int, **options: Any) -> bool:
+    make, *facts = SETTINGS[setting]
+    random = np.random.default_rng([seed, run])
+    vectors = make(random)
+    oracle = recover.Oracle(vectors, seed=random)
+    found = recover.learn_supports(oracle, *facts, seed=int(random.integers(2**32)), **options)
+    assert oracle.queries <= options["budget"]
+    return found.supports == supports_of(vectors)
+
+
+def grid(method: str, sparsity: int) -> list[dict[str, float]]:
+    if method == "resolvable":
+        pairs = product((1, 2, 4, 8, 16), (0.7, 1.0, 1.5))
+        return [{"repeats": repeats, "density": d / (sparsity + 1)} for repeats, d in pairs]
+    triples = product((10, 20, 40, 80), (0.15, 0.25, 0.35), (0.3, 0.6))
+    return [{"repeats": t, "density": d, "single_share": share} for t, d, share in triples]
+
+
+def options_at(method: str, budget: int, knobs: dict[str, float]) -> dict[str, Any]:
+    """Spend the whole budget on rows, each of which is asked with both signs."""
+    rows = budget // (2 * int(knobs["repeats"]))
+    options = {"method": method, "budget": budget, **knobs}
+    if method == "resolvable":
+        return {**options, "rows": rows, "prove": False}
+    singles = int(rows * options.pop("single_share"))
+    return {**options, "single_rows": singles, "rows": rows - singles}
+
+
+def tuned(setting: str, method: str, seed: int) -> tuple[int, dict[str, float]]:
+    """The first step of the ladder at which some knobs are exact in all tuning runs but one."""
+    for step in count(16 if method == "resolvable" else 24, 2):
+        budget, passed = next(ladder(step)), []
+        for knobs in grid(method, SETTINGS[setting][3]):
+            failures = 0
+            for run in range(_TUNING_RUNS):
+                failures += not exact(setting, seed, run, **options_at(method, budget, knobs))
+                if failures > 1:
+                    break
+            else:
+                passed.append((failures, knobs))
+        if passed:
+            return step, min(passed, key=lambda pair: pair[0])[1]
+    raise AssertionError
+
+
+def climb(setting: str, seed: int, runs: int, start: int, options: Any) -> list[tuple[int, ...]]:
+    """Budget, successes and runs at each step, up to the first that reaches 95% of ``runs``."""
+    points = []
+    for budget in ladder(start):
+        made = failures = 0
+        while made < runs and (
+            made < _ROUGH_RUNS or failures <= runs // 20 and 4 * failures < made
+        ):
+            failures += not exact(setting, seed, made, **options(budget))
+            made += 1
+        points.append((budget, made - failures, made))
+        if made == runs and failures <= runs // 20:
+            return points
+    raise AssertionError
+
+
+def counting_bound(n: int, components: int, sparsity: int) -> tuple[list[float], list[float]]:
+    """q signs tell apart at most 2^q of all the families."""
+    supports = sum(math.comb(n, size) for size in range(1, sparsity + 1))
+    bits = math.log2(math.comb(supports + components - 1, components))
+    queries = np.linspace(bits - 30, bits, 61)
+    return list(queries), list(2 ** (queries - bits))
+
+
+@click.command()
+@click.argument("setting", type=click.Choice(list(SETTINGS)))
+@click.option("--runs", default=200, show_default=True)
+@click.option("--seed", default=0, show_default=True)
+@click.option("--plot", type=click.Path(), help="Draw success against queries.")
+def main(setting: str, runs: int, seed: int, plot: str | None) -> None:
+    """Print each method's ladder, as budget: successes/runs."""
+    _, n, components, sparsity = SETTINGS[setting]
+    first = 5 if setting == "appendix-f" else 1
+    methods: dict[str, tuple[int, Any]] = {}
+    for method in PAPERS:
+        step, knobs = tuned(setting, method, seed + 1)
+        methods[method] = (step - 6, partial(options_at, method, knobs=knobs))
+        click.echo(f"{method} is tuned to {knobs}")
+    methods["likelihood, one round"] = (first, lambda budget: {"budget": budget, "rounds": 1})
+    methods["likelihood, adaptive"] = (first, lambda budget: {"budget": budget})
+    series: dict[str, Any] = {}
+    for name, (start, options) in methods.items():
+        points = climb(setting, seed, runs, start, options)
+        click.echo(f"{name}: " + ", ".join("{}: {}/{}".format(*point) for point in points))
+        lines = [(q, right / made, *confidence_interval(right, made)) for q, right, made in points]
+        series[name] = list(zip(*lines, strict=True))
+    if plot:
+        series["counting bound"] = counting_bound(n, components, sparsity)
+        title = f"n={n}, l={components}, k={sparsity}, noiseless classifiers"
+        figure = dk.plots.curves(series, title=title, log_x=True, reference=0.95)
+        figure.axes[0].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        figure.set_size_inches(9, 4)
+        dk.plots.save(figure, plot, force=True)
+
+
+if __name__ == "__main__":
+    main()
