@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designkit.constructions.matrices import from_table
 from designkit.constructions.recipe import Job, Recipe
 from designkit.fields import Field, finite_field
 from verifiers.matrix import Matrix, column_weights, from_rows
@@ -99,10 +98,14 @@ def words(code: Code, alphabets: Sequence[int], count: int) -> np.ndarray:
         for position, coefficients in enumerate(generator.T):
             table[position] = symbols(field, coefficients, count)
         return table
-    kept, names = _commonest_symbols(field, generator, alphabets)
+    kept = _first_symbols(field, generator, alphabets)
+    names = np.tile(field.elements, (code.length, 1))
+    if len(kept) < count:
+        kept, names = _commonest_symbols(field, generator, alphabets)
     kept = kept[:count]
     for position, coefficients in enumerate(generator.T):
-        table[position] = symbols(field, coefficients, kept[-1] + 1, names[position]).take(kept)
+        found = symbols(field, coefficients, kept[-1] + 1, names[position])
+        found.take(kept, out=table[position], mode="clip")
     return table
 
 
@@ -126,6 +129,16 @@ def _span(field: Field, coefficients: np.ndarray, count: int) -> np.ndarray:
         digits = field.elements[: -(-count // len(values))]
         values = field.add(field.multiply(digits, coefficient)[:, None], values).reshape(-1)
     return values[:count]
+
+
+def _first_symbols(field: Field, generator: np.ndarray, alphabets: Sequence[int]) -> np.ndarray:
+    """The words that survive if the last symbols go. They are usually enough, and quick to find."""
+    size = field.order ** len(generator)
+    survives = np.ones(size, bool)
+    for coefficients, alphabet in zip(generator.T, alphabets, strict=True):
+        if alphabet < field.order:
+            survives &= symbols(field, coefficients, size) < alphabet
+    return np.flatnonzero(survives)
 
 
 def _commonest_symbols(
@@ -154,12 +167,18 @@ def substitute(table: np.ndarray, inners: Sequence[Matrix]) -> Matrix:
     filled = np.arange(heaviest) < np.concatenate(weights)[:, None]
     lookup = np.full(filled.shape, -1, np.int32)
     lookup[filled] = np.concatenate([i.indices + top for i, top in zip(inners, tops, strict=False)])
-    rows = np.empty((count, length, heaviest), np.int32)
-    step = max(1, _CHUNK // length)
+    if all(weight.min() == weight.max() for weight in weights):
+        starts = np.arange(count + 1) * sum(int(weight[0]) for weight in weights)
+    else:
+        totals = sum(weight.take(position) for weight, position in zip(weights, table, strict=True))
+        starts = np.append(0, np.cumsum(totals))
+    rows, step = np.empty(starts[-1], np.int32), max(1, _CHUNK // (length * heaviest))
     for start in range(0, count, step):
-        chunk = np.add(table[:, start : start + step].T, firsts, order="C")
-        lookup.take(chunk, axis=0, out=rows[start : start + step], mode="clip")
-    if filled.all():
-        return from_table(rows.reshape(count, -1), int(tops[-1]))
-    totals = sum(weight[position] for weight, position in zip(weights, table, strict=True))
-    return from_rows(rows[rows >= 0], np.append(0, np.cumsum(totals)), int(tops[-1]))
+        chunk = np.add(table[:, start : start + step].T, firsts, order="C").ravel()
+        place = rows[starts[start] : starts[min(start + step, count)]]
+        if len(place) == len(chunk) * heaviest:
+            lookup.take(chunk, axis=0, out=place.reshape(-1, heaviest), mode="clip")
+        else:
+            padded = lookup.take(chunk, axis=0).ravel()
+            place[:] = padded[padded >= 0]
+    return from_rows(rows, starts, int(tops[-1]))

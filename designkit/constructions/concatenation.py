@@ -15,6 +15,7 @@ from designkit.constructions.goals import (
     with_margin,
 )
 from designkit.constructions.recipe import Need, Planner, Recipe, construction
+from designkit.fields import previous_prime_power
 from verifiers.conditions import Condition, Cover, Distance
 
 SOURCE = "Kautz and Singleton (1964); D'yachkov, Vilenkin, Macula and Torney (2002)"
@@ -26,7 +27,7 @@ _LARGEST_MIXED_ALPHABET = 80
 def concatenation(need: Need, planner: Planner) -> Iterator[Recipe]:
     """The margins of the outer code and of the inner design multiply."""
     goal, pairs, margin = need.goal, critical_pairs(need.goal), margin_of(need.goal)
-    if not pairs or (isinstance(goal, Distance) and goal.sparsity == 1 and not need.method):
+    if not pairs or (_has_better_ways(need) and not need.method):
         return
     # Up to this size the inner design would be the identity, which is Kautz–Singleton.
     plain = math.comb(goal.t + 2, 2) if isinstance(goal, Cover) and goal.r == 1 else 0
@@ -34,7 +35,27 @@ def concatenation(need: Need, planner: Planner) -> Iterator[Recipe]:
         outers = reed_solomon.codes(pairs, -(-margin // inner_margin), need.columns)
         for outer in sorted(outers, key=lambda code: code.length * code.q):
             if outer.q > plain or inner_margin > 1:
-                yield from around(outer, with_margin(goal, inner_margin), need, planner)
+                yield from _around_widest(outer, with_margin(goal, inner_margin), need, planner)
+
+
+def _has_better_ways(need: Need) -> bool:
+    """BCH designs serve k = 1, and Sperner's are the smallest that there are."""
+    if isinstance(need.goal, Distance):
+        return need.goal.sparsity == 1
+    return need.goal == Cover(1, 1, 1) and need.max_pool_size == math.inf
+
+
+def _around_widest(
+    outer: Code, inner_goal: Condition, need: Need, planner: Planner
+) -> Iterator[Recipe]:
+    """If the inner design has columns to spare, a larger field lets one position be narrow."""
+    recipes = list(around(outer, inner_goal, need, planner))
+    yield from recipes
+    width = recipes[0].parts[0].columns if recipes else 0
+    q = previous_prime_power(min(width, _LARGEST_MIXED_ALPHABET))
+    if q > outer.q + 1:
+        larger = reed_solomon.code(q, outer.dimension, outer.length)
+        yield from around(larger, inner_goal, need, planner)
 
 
 def around(outer: Code, inner_goal: Condition, need: Need, planner: Planner) -> Iterator[Recipe]:
@@ -56,7 +77,7 @@ def around(outer: Code, inner_goal: Condition, need: Need, planner: Planner) -> 
         not pool_size
         or weight < margin_of(inner_goal)
         or not planner.promising(
-            need, outer.length * planner.at_least(inner_need._replace(columns=even))
+            need, (outer.length - 1) * planner.at_least(inner_need._replace(columns=even))
         )
     ):
         return

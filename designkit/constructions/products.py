@@ -1,4 +1,4 @@
-"""Larger designs from smaller ones: repeating, complementing, doubling and multiplying."""
+"""Larger designs from smaller ones: repeating, complementing and multiplying."""
 
 import math
 from collections.abc import Iterator
@@ -10,17 +10,13 @@ from scipy import sparse
 from designkit.bounds import sperner_rows
 from designkit.constructions.codes import integer_root
 from designkit.constructions.goals import least_useful_weight, margin_of, with_margin
-from designkit.constructions.matrices import above, all_ones, beside, canonical, complement
+from designkit.constructions.matrices import above, all_ones, canonical, complement
 from designkit.constructions.recipe import Job, Need, Planner, Recipe, construction
 from designkit.constructions.reductions import stacked
-from designkit.constructions.subsets import subsets
 from verifiers.conditions import Cover, Distance
 from verifiers.matrix import Matrix
 
-_LI_VAN_REES_WEI = "Li, van Rees and Wei (2006)"
 _SMALL_MARGIN = 5
-# Beyond this, concatenation is always far ahead.
-_MOST_DOUBLED = 2000
 
 
 @construction("repetition", Cover | Distance, "margins add up", late=True)
@@ -70,39 +66,7 @@ def complemented(need: Need, planner: Planner) -> Iterator[Recipe]:
         )
 
 
-@construction("doubling", Cover, _LI_VAN_REES_WEI, late=True)
-def doubling(need: Need, planner: Planner) -> Iterator[Recipe]:
-    """Two copies of a 2-disjunct design, told apart by a Sperner design and its complement."""
-    half = -(-need.columns // 2)
-    if need.goal != Cover(1, 2, 1) or half < 3 or need.regular:
-        return
-    tags, smaller = sperner_rows(half), need.part(need.goal, half)
-    if not need.method and half > _MOST_DOUBLED:
-        return
-    if planner.promising(need, planner.at_least(smaller) + tags) and (
-        part := planner.best(smaller)
-    ):
-        yield Recipe(
-            text="two copies of a design, above a Sperner design and its complement",
-            rows=part.rows + tags + 2 - tags % 2,
-            columns=2 * half,
-            weight=part.weight + tags // 2 + 1,
-            pool_size=max(2 * part.pool_size, half),
-            parts=(part,),
-            build=partial(_double, part, half, tags),
-        )
-
-
-def _double(part: Recipe, half: int, tags: int, job: Job) -> Matrix:
-    design, sperner = part.matrix(job, half), subsets(tags, tags // 2, half)
-    ones, zeros = all_ones(1, half), complement(all_ones(1, half))
-    left, right = [design, sperner, ones, zeros], [design, complement(sperner), zeros, ones]
-    # With an odd number of tags any two complements meet, which does the last row's work.
-    used = 4 - tags % 2
-    return beside([above(left[:used]), above(right[:used])])
-
-
-@construction("product", Cover, _LI_VAN_REES_WEI, late=True)
+@construction("product", Cover, "Li, van Rees and Wei (2006)", late=True)
 def product(need: Need, planner: Planner) -> Iterator[Recipe]:
     """Columns are pairs (x, y). One design finds y, unless a rival column has the same y.
 

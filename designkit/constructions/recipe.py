@@ -3,7 +3,7 @@
 import importlib
 import math
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
@@ -74,7 +74,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     source: str = ""
     basis: Basis = Basis.THEOREM
     failure_probability: float | None = None
-    symmetries: Callable[[], Iterable[Sequence[int]]] | None = None
+    symmetries: Callable[[], Iterable[Iterable[int]]] | None = None
 
     def matrix(self, job: Job, columns: int | None = None) -> Matrix:
         """Build exactly ``columns`` columns; by default, those of the job."""
@@ -94,7 +94,7 @@ class Planner(Protocol):
     """What a construction may ask in order to get its ingredients."""
 
     def offers(self, need: Need) -> list[Recipe]:
-        """The best recipe of each method, the best of all first. ``best`` is quicker."""
+        """The best recipe of each method that is still of interest, the best of all first."""
 
     def best(self, need: Need) -> Recipe | None:
         """The proved recipe with the fewest rows."""

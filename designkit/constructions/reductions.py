@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import count
 
 from msgspec.structs import replace
@@ -61,10 +60,7 @@ def constant_weight(need: Need, planner: Planner) -> Iterator[Recipe]:
     overlaps = range(min(n.bit_length(), 8))
     weights = {claim.weight or math.floor(t * overlap / claim.alpha) + 1 for overlap in overlaps}
     # Repeating rows keeps a column's private share, and concatenation lowers it.
-    direct = not (claim.weight or need.method or claim.alpha >= _HIGH_ALPHA)
-    if not (direct or claim.weight):
-        slack = max(1 - claim.alpha, Fraction(1, _LARGEST_MARGIN))
-        weights |= {math.ceil(margin / slack) - 1 for margin in (1, 2, 3, 5)}
+    direct = not (claim.weight or need.method)
     if claim.weight and claim.weight > need.max_weight:
         return
     for weight in sorted({int(min(weight, need.max_weight)) for weight in weights}):
@@ -74,6 +70,17 @@ def constant_weight(need: Need, planner: Planner) -> Iterator[Recipe]:
                 even._replace(max_weight=weight, regular=True, direct=direct)
             ):
                 yield _padded(recipe, weight, n) if claim.weight else recipe
+
+
+@construction(None, RUFF)
+def small_private_share(need: Need, planner: Planner) -> Iterator[Recipe]:
+    """With alpha near 1 a small margin is enough, even for the heavy columns of a concatenation."""
+    claim = need.goal
+    for margin in (1, 2, 3, 5) if claim.alpha >= _HIGH_ALPHA and not claim.weight else ():
+        even = _restated(need, Cover(1, claim.t, margin))._replace(regular=True)
+        if (best := planner.best(even)) and claim.condition(0, best.weight).margin <= margin:
+            yield best
+            return
 
 
 def _padded(recipe: Recipe, weight: int, columns: int) -> Recipe:

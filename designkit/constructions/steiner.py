@@ -18,8 +18,10 @@ from verifiers.conditions import Cover
 _MOST_ONES = 3 * 10**7
 _MOST_TRIPLE_POINTS = 10**4
 
+BaseBlocks = list[tuple[int, ...]]
+
 # Base blocks in products of cyclic groups, with the elements numbered in lexicographic order.
-_DIFFERENCE_FAMILIES = [
+_DIFFERENCE_FAMILIES: list[tuple[tuple[int, ...], BaseBlocks]] = [
     ((5, 5), [(0, 1, 5, 12), (0, 2, 10, 24)]),
     ((37,), [(0, 1, 3, 24), (0, 10, 18, 30), (0, 4, 26, 32)]),
     ((41,), [(1, 10, 16, 18, 37), (2, 20, 32, 33, 36)]),
@@ -35,7 +37,7 @@ _CYCLOTOMIC_BLOCKS = [
     *[(151, 12, 33, 83, 90), (181, 3, 72, 149, 159), (211, 3, 18, 170, 184), (241, 3, 15, 36, 56)],
 ]
 # A field size q and blocks whose orbits under PSL(2, q) make a system of this strength.
-_PROJECTIVE_ORBITS = [
+_PROJECTIVE_ORBITS: list[tuple[str, int, int, BaseBlocks]] = [
     ("finite geometry", 3, 7, [(1, 2, 4, 7)]),
     ("Witt (1938)", 5, 11, [(1, 3, 4, 5, 9, 11)]),
     ("Witt (1938)", 5, 23, [(0, 1, 3, 12, 15, 21, 22, 23)]),
@@ -104,7 +106,7 @@ def _sporadic() -> Iterator[System]:
             system = _derived(system)
 
 
-def _developed(shape: tuple[int, ...], base: list[tuple[int, ...]]) -> Blocks:
+def _developed(shape: tuple[int, ...], base: BaseBlocks) -> Blocks:
     return orbit(base, translations(shape))
 
 
@@ -116,7 +118,7 @@ def _cyclotomic(q: int, block: list[int]) -> Blocks:
     )
 
 
-def _projective_orbit(q: int, base: list[tuple[int, ...]]) -> Blocks:
+def _projective_orbit(q: int, base: BaseBlocks) -> Blocks:
     return orbit(base, projective_group(finite_field(q), 2))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from designkit.bounds import fewest_points, sperner_rows
-from designkit.constructions.matrices import canonical, from_table
+from designkit.constructions.matrices import all_ones, canonical, complement, from_table
 from designkit.constructions.recipe import Need, Planner, Recipe, construction
 from verifiers.conditions import Cover
 from verifiers.matrix import Matrix
@@ -16,12 +16,17 @@ _LARGEST_SUBSET = 64
 
 def subsets(points: int, size: int, count: int) -> Matrix:
     """The first ``count`` subsets of this size in colexicographic order, as columns."""
-    table = np.empty((count, size), np.int32)
-    ranks = np.arange(count)
-    for place in range(size, 0, -1):
-        earlier = np.array([min(math.comb(point, place), count) for point in range(points)])
-        table[:, place - 1] = chosen = np.searchsorted(earlier, ranks, "right") - 1
-        ranks -= earlier[chosen]
+    # Those that end in one point are the first few of the smaller subsets, with that point added.
+    table = np.arange(min(count, points - size + 1), dtype=np.int32)[:, None]
+    for place in range(1, size):
+        smaller = table
+        total = min(count, math.comb(points - size + place + 1, place + 1))
+        table = np.empty((total, place + 1), np.int32)
+        for last in range(place, points - size + place + 1):
+            block = table[min(total, math.comb(last, place + 1)) :][
+                : min(total, math.comb(last, place))
+            ]
+            block[:, :place], block[:, place] = smaller[: len(block)], last
     return from_table(table, points)
 
 
@@ -90,5 +95,12 @@ def _all_subsets(n: int, size: int) -> Recipe:
         weight=math.comb(n - 1, size - 1),
         pool_size=size,
         regular=True,
-        build=lambda job: canonical(subsets(n, size, rows).T),
+        build=lambda job: canonical(_every_subset(n, size).T),
     )
+
+
+def _every_subset(points: int, size: int) -> Matrix:
+    if size == points:
+        return all_ones(points, 1)
+    few = subsets(points, min(size, points - size), math.comb(points, size))
+    return few if 2 * size <= points else complement(few)

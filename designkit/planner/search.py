@@ -57,14 +57,15 @@ class Search:
     def __init__(self) -> None:
         self._offers: dict[Need, list[Recipe]] = {}
         self._best: dict[Need, list[Recipe]] = {}
+        self._every_method = True  # false while only the best recipe is wanted
         self._ceilings: dict[Need, float] = {}
         self._results: dict[tuple[Any, ...], Any] = {}
 
     def offers(self, need: Need) -> list[Recipe]:
-        return self._recalled(need, self._offers, every_method=True)
+        return self._recalled(need, self._every_method)
 
     def best(self, need: Need) -> Recipe | None:
-        offers = self._offers.get(need) or self._recalled(need, self._best, every_method=False)
+        offers = self._offers.get(need) or self._recalled(need, every_method=False)
         return next((offer for offer in offers if offer.basis is not Basis.PROBABLE), None)
 
     def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -82,15 +83,15 @@ class Search:
     def promising(self, need: Need, rows: float) -> bool:
         return rows <= self._ceilings[need]
 
-    def _recalled(
-        self, need: Need, known: dict[Need, list[Recipe]], every_method: bool
-    ) -> list[Recipe]:
+    def _recalled(self, need: Need, every_method: bool) -> list[Recipe]:
         if isinstance(need.goal, Cover) and need.columns < narrowest(need.goal):
             need = need._replace(columns=narrowest(need.goal))
         if need in self._ceilings:  # no recipe is its own ingredient
             return []
-        if need not in known:
+        if need not in (known := self._offers if every_method else self._best):
+            outer, self._every_method = self._every_method, every_method
             known[need] = self._gather(need, every_method)
+            self._every_method = outer
         return known[need]
 
     def _gather(self, need: Need, every_method: bool) -> list[Recipe]:
@@ -116,7 +117,7 @@ class Search:
         """The most columns, from ``need.columns`` up, that an accepted recipe fits in ``rows``."""
 
         def reach(columns: int) -> int:
-            offers = self.offers(need._replace(columns=columns))
+            offers = self._recalled(need._replace(columns=columns), every_method=False)
             return max((o.columns for o in offers if o.rows <= rows and accept(o)), default=0)
 
         if not reach(low := need.columns):

@@ -1,4 +1,4 @@
-"""Every registered construction is built over its small parameters, and the verifier confirms it."""
+"""Every construction is built over its small parameters, and the verifier confirms it."""
 
 import math
 from itertools import product

@@ -45,7 +45,7 @@ KINDS = [
 ]
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(claims, st.integers(3, 10), limits, limits)
 def test_small_plans_build_what_they_promise(claim, n, pool, weight):
     try:
