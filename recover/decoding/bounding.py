@@ -56,7 +56,7 @@ def choose(tree: Tree, walks: np.ndarray, depth: int, free: int) -> int:
     if level.live == 0 or free == 1:
         return level.live - 1
     lost = _filter_by_gain(tree, depth, free, missed, room)
-    best, most = np.int64(EMPTY), -1.0
+    best, most = int(np.int64(EMPTY)), -1.0  # a literal would compile its callee twice
     for place in range(level.live):
         if tree.gains[place] > most:
             best, most = place, tree.gains[place]
@@ -197,7 +197,7 @@ def _from_scarcest_row(tree: Tree, depth: int, room: float, fallback: int) -> in
             while rows:
                 loads[64 * word + lowest_bit(rows)] += load
                 rows &= rows - ONE
-    scarcest, least = np.int64(EMPTY), np.inf
+    scarcest, least = int(np.int64(EMPTY)), np.inf
     for row in range(len(loads)):
         if loads[row] and loads[row] / tree.weights[stage, row] < least:
             scarcest, least = row, loads[row] / tree.weights[stage, row]

@@ -34,7 +34,7 @@ def settling_retests(ledger: Ledger, unit: float) -> tuple[Pool, ...]:
             return alone
         places = _best_pool(holds, (needed > 0).astype(np.float32), largest)
         lit = holds[:, places].any(axis=1)
-        needed -= lit[:, None] != lit
+        needed -= np.not_equal.outer(lit, lit)
         pools.append(tuple(unresolved[sorted(places)].tolist()))
     return tuple(sorted(pools))
 

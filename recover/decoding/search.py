@@ -47,7 +47,8 @@ def search(
     effort, deadline = effort or Effort(), deadline or Deadline()
     annealer = _Annealer(problem, guide, item_cost, np.random.default_rng(seed), deadline)
     floor = problem.costs.min(axis=1).sum()
-    best, lowest, agreeing = (), np.inf, 0
+    best: Family = ()
+    lowest, agreeing = np.inf, 0
     for run in range(effort.runs):
         family, energy = annealer.run(start if run == 0 else None, run)
         if np.isclose(energy, lowest, rtol=1e-12, atol=0):
@@ -113,10 +114,8 @@ class _Annealer:
     def run(self, start: Family | None, number: int) -> tuple[Family, float]:
         """One run's best family and its energy."""
         problem = self.problem
-        family, energy = ((),) * problem.components, np.inf
-        if start is not None:
-            family = as_family(start)
-            energy = self._energy(family) if problem.admits(family) else np.inf
+        family = as_family([()] * problem.components if start is None else start)
+        energy = self._energy(family) if start and problem.admits(family) else np.inf
         sweeps, heat = _SWEEPS * (1 + number), _HEATS[number % len(_HEATS)]
         while True:
             # Spare slots fill with noise while it is hot, so a generous sparsity is approached.
