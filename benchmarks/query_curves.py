@@ -24,13 +24,14 @@ SETTINGS = {
     "1000-2-5": (partial(random_vectors, n=1000, components=2, sparsity=5), 1000, 2, 5),
 }
 PAPERS = ("resolvable", "identifiable", "jennrich", "kruskal")
+_RIVALS = ("resolvable", "likelihood, one round")  # the others get a fifth of the runs
 _TUNING_RUNS = 20
 _ROUGH_RUNS = 20  # a budget at which a quarter of these fail gets no more runs
 
 
-def ladder(start: int = 0) -> Iterator[int]:
-    """Budgets a fourth root of two apart, with two significant digits."""
-    return (int(float(f"{250 * 2 ** (step / 4):.2g}")) for step in count(start))
+def ladder(start: int) -> Iterator[int]:
+    """Budgets a factor of 1.4 apart, with two significant digits."""
+    return (int(float(f"{250 * 2 ** (step / 2):.2g}")) for step in count(start))
 
 
 def exact(setting: str, seed: int, run: int, **options: Any) -> bool:
@@ -63,7 +64,7 @@ def options_at(method: str, budget: int, knobs: dict[str, float]) -> dict[str, A
 
 def tuned(setting: str, method: str, seed: int) -> tuple[int, dict[str, float]]:
     """The first step of the ladder at which some knobs are exact in all tuning runs but one."""
-    for step in count(16 if method == "resolvable" else 24, 2):
+    for step in count(6 if method == "resolvable" else 11):
         budget, passed = next(ladder(step)), []
         for knobs in grid(method, SETTINGS[setting][3]):
             failures = 0
@@ -110,17 +111,17 @@ def counting_bound(n: int, components: int, sparsity: int) -> tuple[list[float],
 def main(setting: str, runs: int, seed: int, plot: str | None) -> None:
     """Print each method's ladder, as budget: successes/runs."""
     _, n, components, sparsity = SETTINGS[setting]
-    first = 5 if setting == "appendix-f" else 1
+    first = 2 if setting == "appendix-f" else 0
     methods: dict[str, tuple[int, Any]] = {}
     for method in PAPERS:
         step, knobs = tuned(setting, method, seed + 1)
-        methods[method] = (step - 6, partial(options_at, method, knobs=knobs))
+        methods[method] = (step - 3, partial(options_at, method, knobs=knobs))
         click.echo(f"{method} is tuned to {knobs}")
     methods["likelihood, one round"] = (first, lambda budget: {"budget": budget, "rounds": 1})
     methods["likelihood, adaptive"] = (first, lambda budget: {"budget": budget})
     series: dict[str, Any] = {}
     for name, (start, options) in methods.items():
-        points = climb(setting, seed, runs, start, options)
+        points = climb(setting, seed, runs if name in _RIVALS else runs // 5, start, options)
         click.echo(f"{name}: " + ", ".join("{}: {}/{}".format(*point) for point in points))
         lines = [(q, right / made, *confidence_interval(right, made)) for q, right, made in points]
         series[name] = list(zip(*lines, strict=True))

@@ -35,8 +35,13 @@ def targets() -> Iterator[Case]:
     yield "10% flips, one round", appendix_f, {"budget": 16_000, "rounds": 1, "model": FLIPS}
     yield "classifiers, adaptive", appendix_f, {"budget": 4000}
     yield "regressions, one round", appendix_f, {"budget": 6000, "rounds": 1, "model": REGRESSION}
+
+
+def small_budgets() -> Iterator[Case]:
     yield "10% flips, one round", appendix_f, {"budget": 4000, "rounds": 1, "model": FLIPS}
+    yield "10% flips, adaptive", appendix_f, {"model": FLIPS}
     yield "regressions, one round", appendix_f, {"budget": 200, "rounds": 1, "model": REGRESSION}
+    yield "regressions, adaptive", appendix_f, {"model": REGRESSION}
 
 
 def large() -> Iterator[Case]:
@@ -95,7 +100,9 @@ def trial(make: Make, seed: Sequence[int], **options: Any) -> tuple[int, ...]:
     return exact, confident, confident and not exact, misfit, oracle.queries
 
 
-TABLES = {table.__name__: table for table in (targets, large, calibration, wrong_facts)}
+TABLES = {
+    table.__name__: table for table in (targets, small_budgets, large, calibration, wrong_facts)
+}
 
 
 @click.command()

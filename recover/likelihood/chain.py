@@ -4,6 +4,7 @@ import numpy as np
 
 from recover.likelihood.assumptions import STRAY, prior_for, strays
 from recover.likelihood.draws import Draws
+from recover.likelihood.pairs import redraw_pairs
 from recover.likelihood.state import TRIALS, State
 from recover.likelihood.sweeps import sweep
 from recover.likelihood.task import Evidence, Task
@@ -88,8 +89,13 @@ class Chain:
     def draw(self, blocks: int) -> Draws:
         state, steps = self.state, blocks * _BLOCK
         sums, score, drawn = np.zeros((3, *state.values.shape)), 0.0, []
+        joint, paired = np.zeros((2, *state.values.shape))
         for step in range(steps):
             self._sweep(step)
+            if step % _BLOCK == _BLOCK // 2 and not (state.regression or self._confined):
+                redraw_pairs(state, self.prior, np.flatnonzero(state.values.any(axis=0)), paired)
+                joint += paired
+                paired.fill(0)
             sums += (state.chances, state.doubts, state.leans)
             held = np.flatnonzero(state.values.any(axis=0))
             drawn.append((held, state.values[:, held]))
@@ -99,7 +105,9 @@ class Chain:
         for target, (held, draw) in zip(values, drawn, strict=True):
             target[:, np.searchsorted(columns, held)] = draw
         chances, doubts, leans = sums / steps
-        return Draws(columns, values, chances, doubts, leans, score / steps)
+        return Draws(
+            columns, values, chances, np.maximum(doubts, joint / blocks), leans, score / steps
+        )
 
     def _set_strays(self, shares: np.ndarray) -> None:
         self.state.strays[:] = strays(self.task, self.state.answers, shares)

@@ -13,10 +13,11 @@ from recover.likelihood.state import (
     TRIALS,
     Prior,
     State,
+    lay_grid,
     log_size_density,
     place,
-    quantile_of,
     size_at,
+    size_odds,
 )
 from verifiers.compiled import subroutine
 
@@ -41,9 +42,7 @@ def redraw(state: State, prior: Prior, owner: int, column: int, power: float) ->
     for other in range(len(state.sizes)):
         if state.values[other, column] != 0:
             odds = prior.shared
-    size = state.sizes[owner]
-    limits = prior.oversize * (size >= prior.sparsity) - prior.empty * (size == 0)
-    chance = 1 / (1 + math.exp(-odds - limits - evidence))
+    chance = 1 / (1 + math.exp(-odds - size_odds(prior, state.sizes[owner]) - evidence))
     # Doubt relies neither on the stated sparsity, nor on faint coefficients being rare.
     wary = 1 / (1 + math.exp(-odds - max(evidence, faint)))
     state.chances[owner, column] = chance
@@ -52,7 +51,7 @@ def redraw(state: State, prior: Prior, owner: int, column: int, power: float) ->
     for trial in range(count):
         lean += state.scores[trial] * (state.trials[trial] > 0)
     state.leans[owner, column] = lean
-    if size <= 2 * prior.sparsity and np.random.random() < chance:
+    if np.random.random() < chance:
         value = state.trials[_pick(state.scores, count)]
         place(state, owner, column, _adjusted(state, prior, owner, column, value, power))
 
@@ -91,11 +90,7 @@ def _try_signs(
     state: State, prior: Prior, owner: int, column: int, old: float, power: float
 ) -> float:
     """Weigh evenly spaced quantiles of the prior. Returns the evidence for a faint coefficient."""
-    half = TRIALS // 2
-    shift = quantile_of(prior, old) * half % 1 if old != 0 else np.random.random()
-    for trial in range(half):
-        state.trials[trial] = size_at(prior, (trial + shift) / half)
-        state.trials[half + trial] = -state.trials[trial]
+    lay_grid(prior, old, state.trials)
     if_positive, if_negative = _score_signs(state, owner, column)
     for trial in range(TRIALS):
         state.scores[trial] *= power

@@ -56,16 +56,13 @@ def infer(
     if start is None and answered > 0.7 * blind:
         # Chains move faster, and are trapped less, on fewer answers.
         early = infer(task, evidence.first(blind // 2), None, True, random, deadline)
-        search.begin(early.draws.last())
-        belief = search.belief()
-        if (
-            early.settles(task)
-            and belief.settles(task)
-            and early.draws.family == belief.draws.family
-        ):
-            return belief
-    else:
-        search.begin(start)
+        start = early.draws.last()
+        if early.settles(task):
+            search.confirm(early.draws)
+            belief = search.belief()
+            if belief.settles(task) and belief.draws.family == early.draws.family:
+                return belief
+    search.begin(start)
     if not final:
         search.regroup(agreeing=1, attempts=1)
         belief = search.belief()
@@ -106,6 +103,12 @@ class _Search:
     def begin(self, start: np.ndarray | None) -> None:
         chain = self._chain(self._nothing).cool(4) if start is None else self._chain(start).cool(1)
         self.found.append(chain.draw(2))
+
+    def confirm(self, early: Draws) -> None:
+        """Fit the values to all the answers, then weigh every coordinate once."""
+        only = shortlist(self.task, early.chances.sum(axis=0))
+        fitted = self._chain(early.last(), only).draw(1)
+        self.found.append(self._chain(fitted.last()).draw(1))
 
     def regroup(self, agreeing: int, attempts: int) -> None:
         """Share out the likely coordinates anew, until so many attempts end at the best family.

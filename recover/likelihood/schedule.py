@@ -31,7 +31,8 @@ def blind_budget(task: Task) -> int:
     alone = density * (1 - density) ** min(task.sparsity, task.n - 1)
     surprise = math.log(task.n * components / (1 - task.confidence))
     if task.regression:
-        return math.ceil(0.3 * (components + 1) * surprise / alone)
+        counting = 20 * (components + 2) * -math.log(1 - task.confidence)  # rules out another l
+        return math.ceil(0.2 * (components + 1) * surprise / alone + counting * (components > 1))
     contrast = (1 - 2 * task.flip) ** 2 / (components**2 + 1) / min(2, 1 + 6 * task.flip)
     return math.ceil(1.8 * surprise / (alone * contrast))
 
@@ -44,7 +45,7 @@ def round_size(task: Task, evidence: Evidence, rounds: int) -> int:
     left = math.inf if task.rounds is None else task.rounds - rounds
     total = task.budget or blind * min(task.rounds or _PATIENCE, _PATIENCE)
     if not rounds:
-        least = blind * (0.2 if task.regression else 0.04)
+        least = blind * (0.12 if task.regression else 0.04)
         size = min(max(least, total / 2.5 ** min(left - 1, 20)), 0.3 * blind)
         return math.ceil(min(max(_SMALLEST, size), total / 2))
     if left < 1:

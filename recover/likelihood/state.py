@@ -125,3 +125,29 @@ def log_size_density(prior: Prior, value: float) -> float:
         return 0.0
     distance = (math.log(abs(value)) - prior.centre) / prior.width
     return 1 / (prior.angles * prior.width * (1 + distance**2))
+
+
+@subroutine
+def lay_grid(prior: Prior, value: float, grid: np.ndarray) -> None:
+    """Evenly spaced quantiles of the prior, of both signs, through ``value`` unless that is 0."""
+    half = TRIALS // 2
+    shift = quantile_of(prior, value) * half % 1 if value != 0 else np.random.random()
+    for trial in range(half):
+        grid[trial] = size_at(prior, (trial + shift) / half)
+        grid[half + trial] = -grid[trial]
+
+
+@subroutine
+def size_odds(prior: Prior, size: int) -> float:
+    """What a vector's size adds to the log odds of one more coefficient."""
+    if size > 2 * prior.sparsity:
+        return -1e9
+    return prior.oversize * (size >= prior.sparsity) - prior.empty * (size == 0)
+
+
+@subroutine
+def support_differences(state: State, first: int, second: int, held: np.ndarray) -> int:
+    differences = 0
+    for column in held:
+        differences += (state.values[first, column] != 0) != (state.values[second, column] != 0)
+    return differences

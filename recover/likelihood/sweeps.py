@@ -5,7 +5,15 @@ import math
 import numpy as np
 
 from recover.likelihood.coefficients import redraw
-from recover.likelihood.state import Prior, State, fit, log_size_density, place, take_in_hand
+from recover.likelihood.state import (
+    Prior,
+    State,
+    fit,
+    log_size_density,
+    place,
+    support_differences,
+    take_in_hand,
+)
 from verifiers.compiled import kernel, subroutine
 
 
@@ -93,10 +101,7 @@ def _trade(
         if not 1e-100 < ratio < 1e100:
             odds, ratio = odds + math.log(ratio), 1.0
     chance = 1 / (1 + math.exp(-power * (odds + math.log(ratio))))
-    differences = 0
-    for other in held:
-        differences += (state.values[first, other] != 0) != (state.values[second, other] != 0)
-    if step and differences > 1:  # otherwise the family stays the same
+    if step and support_differences(state, first, second, held) > 1:  # else the family stays
         holder = first if given else second
         state.doubts[holder, column] = max(state.doubts[holder, column], min(chance, 1 - chance))
     if np.random.random() < chance:
