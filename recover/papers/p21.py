@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 import designkit as dk
 from designkit.constructions.tails import least
@@ -18,6 +19,7 @@ from verifiers.errors import InputError
 from verifiers.matrix import counts as family_counts
 
 _PROOF_SECONDS = 5
+_CHECK_ROWS = 20
 _DOUBTS = {
     "unique": "",
     "ambiguous": "another family fits the counts as well as the errors allow",
@@ -51,10 +53,7 @@ def resolvable(
         if rows is None:
             sizes = {"components": problem.components, "sparsity": problem.sparsity}
             claim = dk.Resolvable(**sizes, alpha=spoilable or None)
-            try:
-                draft = schemes.planned(claim, problem)
-            except (dk.Impossible, dk.NoKnownRecipe) as error:
-                raise InputError(f"this method needs a design that is {claim}: {error}") from None
+            draft = _planned(claim, problem, random)
             rows = int(max(1, min(draft.rows, schemes.affordable_rows(problem, repeats))))
         if claim is None or rows < draft.rows or density is not None:
             density = 1 / (problem.sparsity + 1) if density is None else density
@@ -78,6 +77,27 @@ def resolvable(
         doubt = _DOUBTS[found.status]
     fit = tally.fit(family_counts(built.matrix, found.supports), spoiled)
     return schemes.judged(problem, as_family(found.supports), 1 - risk, fit, doubt)
+
+
+def _planned(claim: dk.Resolvable, problem: Problem, random: np.random.Generator) -> schemes.Draft:
+    """A tight design fits almost any counts, so a few random rows are added to test the facts."""
+    try:
+        draft = schemes.planned(claim, problem)
+    except (dk.Impossible, dk.NoKnownRecipe) as error:
+        raise InputError(f"this method needs a design that is {claim}: {error}") from None
+    if claim.alpha:  # it has rows to spare, and more would raise the adversary's budget
+        return draft
+
+    def build() -> dk.Design:
+        design = draft.build()
+        checks = schemes.coins(_CHECK_ROWS, 1 / (problem.sparsity + 1)).draw(problem.n, random)
+        kept = dk.Provenance(
+            basis=design.provenance.basis,
+            failure_probability=design.provenance.failure_probability,
+        )
+        return dk.Design(sparse.vstack([design.matrix, checks]), provenance=kept)
+
+    return schemes.Draft(draft.rows + _CHECK_ROWS, build)
 
 
 def _spoilable_share(problem: Problem) -> Fraction:
