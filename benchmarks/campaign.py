@@ -18,10 +18,10 @@ from benchmarks.targets import RECORDS, Table, read_table
 from designkit.catalog import SHIPPED
 from designkit.files import atomic_write
 
-MOST_CELLS_TO_PROVE = 130
+MOST_CELLS_TO_PROVE = 150
 MOST_CELLS_OF_KNOWN = 12_000
 """Larger designs that the planner builds anyway are not stored."""
-MOST_PROOF_BYTES = 150_000
+MOST_PROOF_BYTES = 350_000
 
 
 def shipped(claim: dk.Claim) -> list[dk.catalog.Entry]:
@@ -61,24 +61,21 @@ def visit(cell: Cell, checkpoints: Path, records: Table, jobs: int, idle: float)
 
 def prove(only: str, seconds: float) -> None:
     """Try to show that each small entry has the fewest rows, or else find one with fewer."""
+    too_hard = set()
     for entry in dk.catalog.entries(folder=SHIPPED):
-        is_small = (entry.rows - 1) * entry.columns <= MOST_CELLS_TO_PROVE
-        if (
-            is_small
-            and not entry.optimal
-            and re.search(only, entry.name)
-            and entry in shipped(entry.claim)
-        ):
-            result = dk.search(
-                entry.claim, entry.columns, method="exact", time_limit=seconds, jobs=1
-            )
-            click.echo(f"{entry.name}: {result.status} with {result.design.shape[0]} rows")
-            keep(result.design, entry.claim)
-            if result.proof and len(result.proof.to_text()) <= MOST_PROOF_BYTES:
-                for held in shipped(entry.claim):
-                    if (held.rows, held.columns) == result.design.shape:
-                        options = {"folder": SHIPPED, "proof": result.proof, "force": True}
-                        dk.catalog.add(held.build(), held.claim, **options)
+        claim, is_small = entry.claim, entry.rows * entry.columns <= MOST_CELLS_TO_PROVE
+        if entry.optimal or claim in too_hard or not (is_small and re.search(only, entry.name)):
+            continue
+        result = dk.search(claim, entry.columns, method="exact", time_limit=seconds, jobs=1)
+        size = len(result.proof.to_text()) if result.proof else 0
+        click.echo(f"{entry.name}: {result.status}, {result.design.shape[0]} rows, {size} bytes")
+        keep(result.design, claim)
+        if result.status != "optimal" or size > MOST_PROOF_BYTES:
+            too_hard.add(claim)
+            continue
+        for held in shipped(claim):
+            if (held.rows, held.columns) == result.design.shape:
+                dk.catalog.add(held.build(), claim, folder=SHIPPED, proof=result.proof, force=True)
 
 
 @click.command(help=__doc__)

@@ -1,5 +1,8 @@
 """Running independent jobs on the local cores, or on a Dask cluster."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -33,8 +36,21 @@ def workers(jobs: int | None, scheduler: str | None, brief: bool) -> Iterator[Wo
 
         backend = "threading" if brief else "loky"
         settings = {"return_as": "generator", "batch_size": 1, "pre_dispatch": "n_jobs"}
+        if not brief:
+            settings |= {"initializer": _die_with, "initargs": (os.getpid(),)}
         with Parallel(count, backend, **settings) as parallel:
             yield Workers(count, lambda function, items: parallel(map(delayed(function), items)))
+
+
+def _die_with(parent: int) -> None:
+    """The workers of a killed search would otherwise wait minutes for their next trial."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _connect(scheduler: str) -> Any:

@@ -142,8 +142,8 @@ def _read(path: Path) -> str:
 
 
 def _text(data: bytes) -> str:
-    """Git and editors on Windows change the ends of lines."""
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    """Git and editors change the ends of lines."""
+    return "\n".join(map(str.rstrip, data.decode("utf-8-sig", "replace").split("\n")))
 
 
 def _split(text: str, path: str) -> tuple[Entry, str]:

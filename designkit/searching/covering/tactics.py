@@ -9,7 +9,7 @@ from numpy.random import Generator
 from designkit.constructions.goals import margin_of
 from designkit.searching.constraints.scanning import Scanner, packed
 from designkit.searching.covering.blocks import row_moves, short_orbits
-from designkit.searching.groups.families import random_group
+from designkit.searching.groups.families import natural_group, random_group
 from designkit.searching.groups.permutations import Group
 from designkit.searching.trials import Candidate, Tactic, Task, from_ones
 from verifiers.claims import Claim
@@ -33,7 +33,8 @@ def _explore(task: Task) -> Candidate | None:
         if deadline.expired:
             break
         most = min(rows * task.columns, _MOST_ORDER)
-        group = random_group(task.columns, min(max(rows // 3, 2), most), most, random)
+        draw = natural_group if random.random() < 0.5 else random_group
+        group = draw(task.columns, min(max(rows // 3, 2), most), most, random)
         sizes = _block_sizes(task.claim.condition(rows), task.columns)
         orbits = short_orbits(group, rows, sizes, random) if group.order > 1 else []
         if orbits and (chosen := _Cover(task.claim, group, orbits).solve(rows, random, deadline)):

@@ -29,6 +29,14 @@ def random_group(degree: int, least: int, most: int, random: Generator) -> Group
     return trivial(degree)
 
 
+def natural_group(degree: int, least: int, most: int, random: Generator) -> Group:
+    """A large subgroup of an affine or projective group on all the points, or on all but one."""
+    size = degree - (degree > 2 and random.random() < (0.15 if prime_power(degree) else 0.4))
+    generators = _product(_transitive(size, random), np.empty((0, degree - size), int))
+    wanted = math.ceil(least * (most / least) ** random.random())
+    return random_subgroup(generators, wanted, most, random)
+
+
 def _moves_most_points(group: Group) -> bool:
     fixed = group.elements[1:] == group.elements[0]
     return fixed.all(axis=0).sum() <= 3 and fixed.sum(axis=1).max() <= group.degree / 2

@@ -16,6 +16,7 @@ from verifiers.conditions import Cover
 from verifiers.deadline import Deadline
 
 _ORIGIN = "local search"
+_LEAST_LIKENESS = 0.9
 _WORK, _WORK_A_CELL = 10**8, 2 * 10**5
 
 
@@ -63,9 +64,17 @@ def _descend(parent: Candidate | None, task: Task) -> Candidate | None:
         else:
             stride //= 3
         left -= walker.spent
-    recipe = f"{origin(parent.recipe)}; {_ORIGIN}" if parent else _ORIGIN
-    recipe = recipe.removeprefix(f"{_ORIGIN}; ")
-    return from_ones(found.ones, recipe, parent.source if parent else "") if found else None
+    if not found:
+        return None
+    if not parent or _likeness(parent, *found.ones.shape) < _LEAST_LIKENESS:
+        return from_ones(found.ones, _ORIGIN)
+    recipe = f"{origin(parent.recipe)}; {_ORIGIN}".removeprefix(f"{_ORIGIN}; ")
+    return from_ones(found.ones, recipe, parent.source)
+
+
+def _likeness(parent: Candidate, columns: int, rows: int) -> float:
+    """Little of a design's structure outlasts a large change of size."""
+    return min(rows / parent.rows, parent.rows / rows, parent.columns / columns)
 
 
 def _resized(
