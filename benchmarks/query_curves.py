@@ -6,7 +6,6 @@ budgets until it is exact in 95% of the runs.
 """
 
 import math
-from collections.abc import Iterator
 from functools import partial
 from itertools import count, product
 from typing import Any
@@ -26,12 +25,12 @@ SETTINGS = {
 PAPERS = ("resolvable", "identifiable", "jennrich", "kruskal")
 _RIVALS = ("resolvable", "likelihood, one round")  # the others get a fifth of the runs
 _TUNING_RUNS = 20
-_ROUGH_RUNS = 20  # a budget at which a quarter of these fail gets no more runs
+_ROUGH_RUNS = 10  # after these, a budget gets no more runs once 95% is out of reach
 
 
-def ladder(start: int) -> Iterator[int]:
-    """Budgets a factor of 1.4 apart, with two significant digits."""
-    return (int(float(f"{250 * 2 ** (step / 2):.2g}")) for step in count(start))
+def budget_at(step: float) -> int:
+    """Whole steps are a factor of 1.4 apart. Budgets have two significant digits."""
+    return int(float(f"{250 * 2 ** (step / 2):.2g}"))
 
 
 def exact(setting: str, seed: int, run: int, **options: Any) -> bool:
@@ -64,8 +63,8 @@ def options_at(method: str, budget: int, knobs: dict[str, float]) -> dict[str, A
 
 def tuned(setting: str, method: str, seed: int) -> tuple[int, dict[str, float]]:
     """The first step of the ladder at which some knobs are exact in all tuning runs but one."""
-    for step in count(6 if method == "resolvable" else 11):
-        budget, passed = next(ladder(step)), []
+    for step in count(4 if method == "resolvable" else 11):
+        budget, passed = budget_at(step), []
         for knobs in grid(method, SETTINGS[setting][3]):
             failures = 0
             for run in range(_TUNING_RUNS):
@@ -80,19 +79,19 @@ def tuned(setting: str, method: str, seed: int) -> tuple[int, dict[str, float]]:
 
 
 def climb(setting: str, seed: int, runs: int, start: int, options: Any) -> list[tuple[int, ...]]:
-    """Budget, successes and runs at each step, up to the first that reaches 95% of ``runs``."""
-    points = []
-    for budget in ladder(start):
+    """Budget, successes and runs up to the first step that reaches 95%, and half a step before."""
+
+    def rung(step: float) -> tuple[int, int, int]:
         made = failures = 0
-        while made < runs and (
-            made < _ROUGH_RUNS or failures <= runs // 20 and 4 * failures < made
-        ):
-            failures += not exact(setting, seed, made, **options(budget))
+        while made < runs and (made < _ROUGH_RUNS or failures <= runs // 20):
+            failures += not exact(setting, seed, made, **options(budget_at(step)))
             made += 1
-        points.append((budget, made - failures, made))
-        if made == runs and failures <= runs // 20:
-            return points
-    raise AssertionError
+        return budget_at(step), made - failures, made
+
+    points = [rung(start)]
+    while points[-1][1] < 0.95 * runs:
+        points.append(rung(start + len(points)))
+    return sorted([*points, rung(start + len(points) - 1.5)])
 
 
 def counting_bound(n: int, components: int, sparsity: int) -> tuple[list[float], list[float]]:
@@ -111,7 +110,7 @@ def counting_bound(n: int, components: int, sparsity: int) -> tuple[list[float],
 def main(setting: str, runs: int, seed: int, plot: str | None) -> None:
     """Print each method's ladder, as budget: successes/runs."""
     _, n, components, sparsity = SETTINGS[setting]
-    first = 2 if setting == "appendix-f" else 0
+    first = 3 if setting == "appendix-f" else 0
     methods: dict[str, tuple[int, Any]] = {}
     for method in PAPERS:
         step, knobs = tuned(setting, method, seed + 1)
@@ -121,7 +120,9 @@ def main(setting: str, runs: int, seed: int, plot: str | None) -> None:
     methods["likelihood, adaptive"] = (first, lambda budget: {"budget": budget})
     series: dict[str, Any] = {}
     for name, (start, options) in methods.items():
-        points = climb(setting, seed, runs if name in _RIVALS else runs // 5, start, options)
+        points = climb(
+            setting, seed, runs if name in _RIVALS else max(20, runs // 5), start, options
+        )
         click.echo(f"{name}: " + ", ".join("{}: {}/{}".format(*point) for point in points))
         lines = [(q, right / made, *confidence_interval(right, made)) for q, right, made in points]
         series[name] = list(zip(*lines, strict=True))

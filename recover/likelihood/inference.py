@@ -16,6 +16,9 @@ from verifiers.deadline import Deadline
 MISFIT = 1e-3
 """The p-value below which the answers do not fit the model."""
 _FEW = 2.0  # with more coefficients unseen, a rough chain is enough to aim by
+# While the confidence is below the second number, a chain begins afresh and cools for as many
+# blocks as the first says. The one with none begins at the decoder's family.
+_RESTARTS = ((16, 0.8), (0, 0.8), (32, 0.3))
 _FAR_BEHIND = 15.0  # a chain whose score is this much lower is no rival
 
 
@@ -53,9 +56,9 @@ def infer(
         start = draws.solid() if draws else start
         if draws and unseen_coefficients(task, evidence, draws.solid()) > _FEW:
             return Belief(draws, 0.0, None)
-    if start is None and answered > 0.7 * blind:
+    if start is None and answered > max(0.6 * blind, 10):
         # Chains move faster, and are trapped less, on fewer answers.
-        early = infer(task, evidence.first(blind // 2), None, True, random, deadline)
+        early = infer(task, evidence.first(math.ceil(0.4 * blind)), None, True, random, deadline)
         start = early.draws.last()
         if early.settles(task):
             search.confirm(early.draws)
@@ -69,12 +72,12 @@ def infer(
         if belief.misfit or 1 - belief.confidence > 2 * (1 - task.confidence):
             return belief
     search.regroup(agreeing=3, attempts=10)
-    for restart in (search.count_start, lambda: None) if final else ():
+    for cooling, enough in _RESTARTS if final else ():
         belief = search.belief()
-        if belief.confidence > 0.9 and not belief.misfit:
+        if belief.confidence > enough and not belief.misfit:
             break
-        search.begin(restart())
-        search.regroup(agreeing=1, attempts=3)
+        search.begin(None if cooling else search.count_start(), cooling)
+        search.regroup(agreeing=1, attempts=2)
     search.lengthen()
     return search.belief()
 
@@ -100,8 +103,12 @@ class _Search:
             return None
         return self._chain(start, unseen=unseen).cool(1).draw(2)
 
-    def begin(self, start: np.ndarray | None) -> None:
-        chain = self._chain(self._nothing).cool(4) if start is None else self._chain(start).cool(1)
+    def begin(self, start: np.ndarray | None, cooling: int = 4) -> None:
+        chain = (
+            self._chain(self._nothing).cool(cooling)
+            if start is None
+            else self._chain(start).cool(1)
+        )
         self.found.append(chain.draw(2))
 
     def confirm(self, early: Draws) -> None:

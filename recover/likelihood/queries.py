@@ -9,7 +9,7 @@ from recover.likelihood.inference import Belief
 from recover.likelihood.schedule import DENSEST, blind_density
 from recover.likelihood.task import UNIT, Evidence, Task
 
-_SEEN = 0.25  # the chance of being in some vector from which a coordinate gets probes
+_SEEN = 0.5  # the chance of being in some vector from which a coordinate gets probes
 _SCREEN_HITS = 3.5  # unseen coefficients that a screen should meet, in all the vectors together
 _ANCHORED = 0.85  # the share of a classifier's probes that have anchors
 _ANCHOR = 20  # how much larger an anchor's entry is than the others

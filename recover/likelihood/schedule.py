@@ -17,7 +17,7 @@ _PATIENCE = 4  # without a budget, rounds end at this many times what one blind 
 
 def blind_density(task: Task) -> float:
     """Denser rows tell more about large coefficients, and sparser ones about faint ones."""
-    return min(DENSEST, 2 / (task.sparsity + 1))
+    return min(DENSEST, 1.7 / (task.sparsity + 1))
 
 
 def blind_budget(task: Task) -> int:
