@@ -1,14 +1,7 @@
-"""``python -m benchmarks.score_planner FOLDER`` sets the planner's sizes beside other people's.
+"""``python -m benchmarks.score_planner`` sets our sizes for r > 1 beside random matrices."""
 
-FOLDER holds libcfftables_fewest_rows.csv, libcfftables_most_columns.csv and published_records.csv,
-each with the columns t, rows and columns. Without it only the random baseline is scored.
-"""
-
-import csv
 import math
-from collections import defaultdict
 from itertools import product
-from pathlib import Path
 from statistics import geometric_mean
 
 import click
@@ -27,7 +20,9 @@ def union_bound_rows(r: int, t: int, margin: int, n: int) -> int:
     return least(lambda rows: events + log_fewer_than(margin, rows, chance) < 0) or math.inf
 
 
-def score_against_random(sizes: tuple[int, ...]) -> None:
+@click.command()
+@click.option("-n", "sizes", type=int, multiple=True, default=SIZES, help="Columns.")
+def main(sizes: tuple[int, ...]) -> None:
     lines, ratios = [], []
     for r, t, margin in product((2, 3), range(2, 7), (1, 3)):
         if t >= r:
@@ -37,40 +32,7 @@ def score_against_random(sizes: tuple[int, ...]) -> None:
             cells = (f"{a} / {b}" for a, b in zip(ours, random, strict=True))
             lines.append([r, t, margin, *cells, f"{geometric_mean(ratios[-len(sizes) :]):.2f}"])
     click.echo(tabulate(lines, ["r", "t", "margin", *sizes, "ratio"], "github"))
-    click.echo(f"\nOur rows over the union bound's, geometric mean: {geometric_mean(ratios):.3f}\n")
-
-
-def score_table(path: Path, by_rows: bool, show_losses: bool) -> None:
-    """A ratio above 1 is in our favour: fewer rows, or more columns."""
-    ratios, losses = defaultdict(list), []
-    for line in csv.DictReader(path.read_text().splitlines()):
-        t, rows, columns = (int(line[name]) for name in ("t", "rows", "columns"))
-        plan = dk.plan(dk.CoverFree(t=t), **({"m": rows} if by_rows else {"n": columns}))
-        ratios[t].append(plan.columns / columns if by_rows else rows / plan.rows)
-        if ratios[t][-1] < 1:
-            losses.append(f"t={t}: {plan.rows} x {plan.columns} against {rows} x {columns}")
-    ratios["all"] = [ratio for values in ratios.values() for ratio in values]
-    lines = [
-        [t, len(values), sum(v > 1 for v in values), sum(v < 1 for v in values)]
-        + [sum(v >= 2 for v in values), f"{geometric_mean(values):.3f}"]
-        for t, values in ratios.items()
-    ]
-    headers = ["t", "cells", "won", "lost", "doubled", "geometric mean"]
-    click.echo(f"{path.name}\n\n{tabulate(lines, headers, 'github')}\n")
-    for loss in losses if show_losses else ():
-        click.echo(loss)
-
-
-@click.command()
-@click.argument("folder", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option("-n", "sizes", type=int, multiple=True, default=SIZES, help="Columns, for r > 1.")
-@click.option("--losses", is_flag=True, help="List every cell in which we do worse.")
-def main(folder: Path | None, sizes: tuple[int, ...], losses: bool) -> None:
-    score_against_random(sizes)
-    if folder:
-        score_table(folder / "libcfftables_fewest_rows.csv", False, losses)
-        score_table(folder / "libcfftables_most_columns.csv", True, losses)
-        score_table(folder / "published_records.csv", True, losses)
+    click.echo(f"\nOur rows over the union bound's, geometric mean: {geometric_mean(ratios):.3f}")
 
 
 if __name__ == "__main__":
