@@ -6,9 +6,10 @@ budgets until it is exact in 95% of the runs.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from itertools import count, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -18,9 +19,16 @@ import recover
 from recover.intervals import confidence_interval
 from recover.simulation import appendix_f, random_vectors, supports_of
 
+
+class Setting(NamedTuple):
+    make: Callable[[np.random.Generator], np.ndarray]
+    facts: tuple[int, int, int]
+    first_step: int  # a budget too small for any method
+
+
 SETTINGS = {
-    "appendix-f": (appendix_f, 500, 3, 8),
-    "1000-2-5": (partial(random_vectors, n=1000, components=2, sparsity=5), 1000, 2, 5),
+    "appendix-f": Setting(appendix_f, (500, 3, 8), 3),
+    "1000-2-5": Setting(partial(random_vectors, n=1000, components=2, sparsity=5), (1000, 2, 5), 0),
 }
 PAPERS = ("resolvable", "identifiable", "jennrich", "kruskal")
 _RIVALS = ("resolvable", "likelihood, one round")  # the others get a fifth of the runs
@@ -34,7 +42,7 @@ def budget_at(step: float) -> int:
 
 
 def exact(setting: str, seed: int, run: int, **options: Any) -> bool:
-    make, *facts = SETTINGS[setting]
+    make, facts, _ = SETTINGS[setting]
     random = np.random.default_rng([seed, run])
     vectors = make(random)
     oracle = recover.Oracle(vectors, seed=random)
@@ -45,7 +53,7 @@ def exact(setting: str, seed: int, run: int, **options: Any) -> bool:
 
 def grid(method: str, sparsity: int) -> list[dict[str, float]]:
     if method == "resolvable":
-        pairs = product((1, 2, 4, 8, 16), (0.7, 1.0, 1.5))
+        pairs = product((2, 3, 4, 6, 9, 16), (0.7, 1.0, 1.5))
         return [{"repeats": repeats, "density": d / (sparsity + 1)} for repeats, d in pairs]
     triples = product((10, 20, 40, 80), (0.15, 0.25, 0.35), (0.3, 0.6))
     return [{"repeats": t, "density": d, "single_share": share} for t, d, share in triples]
@@ -62,19 +70,23 @@ def options_at(method: str, budget: int, knobs: dict[str, float]) -> dict[str, A
 
 
 def tuned(setting: str, method: str, seed: int) -> tuple[int, dict[str, float]]:
-    """The first step of the ladder at which some knobs are exact in all tuning runs but one."""
-    for step in count(4 if method == "resolvable" else 11):
-        budget, passed = budget_at(step), []
-        for knobs in grid(method, SETTINGS[setting][3]):
-            failures = 0
-            for run in range(_TUNING_RUNS):
-                failures += not exact(setting, seed, run, **options_at(method, budget, knobs))
-                if failures > 1:
-                    break
-            else:
-                passed.append((failures, knobs))
-        if passed:
-            return step, min(passed, key=lambda pair: pair[0])[1]
+    """The first step at which some knobs nearly always work, and the winner of a play-off there."""
+
+    def wins(knobs: dict[str, float], runs: range, failures: int) -> int:
+        right = 0
+        for made, run in enumerate(runs, 1):
+            right += exact(setting, seed, run, **options_at(method, budget_at(step), knobs))
+            if made - right > failures:
+                break
+        return right
+
+    choices = grid(method, SETTINGS[setting].facts[2])
+    for step in count(SETTINGS[setting].first_step + (5 if method == "resolvable" else 10)):
+        scores = [wins(knobs, range(_TUNING_RUNS), 2) for knobs in choices]
+        if max(scores) >= _TUNING_RUNS - 1:
+            finalists = [choices[place] for place in np.argsort(scores)[-4:]]
+            play_off = range(_TUNING_RUNS, 3 * _TUNING_RUNS)
+            return step, max(finalists, key=partial(wins, runs=play_off, failures=8))
     raise AssertionError
 
 
@@ -102,6 +114,21 @@ def counting_bound(n: int, components: int, sparsity: int) -> tuple[list[float],
     return list(queries), list(2 ** (queries - bits))
 
 
+def draw(setting: str, ladders: dict[str, list[tuple[int, ...]]], path: str) -> None:
+    facts = SETTINGS[setting].facts
+    series: dict[str, Any] = {}
+    for name, points in ladders.items():
+        lines = [(q, right / made, *confidence_interval(right, made)) for q, right, made in points]
+        series[name] = list(zip(*lines, strict=True))
+    series["counting bound"] = counting_bound(*facts)
+    title = "n={}, l={}, k={}, noiseless classifiers".format(*facts)
+    figure = dk.plots.curves(series, title=title, log_x=True, reference=0.95)
+    figure.axes[0].lines[len(ladders)].set_color("black")
+    figure.axes[0].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    figure.set_size_inches(9, 4)
+    dk.plots.save(figure, path, force=True)
+
+
 @click.command()
 @click.argument("setting", type=click.Choice(list(SETTINGS)))
 @click.option("--runs", default=200, show_default=True)
@@ -109,8 +136,7 @@ def counting_bound(n: int, components: int, sparsity: int) -> tuple[list[float],
 @click.option("--plot", type=click.Path(), help="Draw success against queries.")
 def main(setting: str, runs: int, seed: int, plot: str | None) -> None:
     """Print each method's ladder, as budget: successes/runs."""
-    _, n, components, sparsity = SETTINGS[setting]
-    first = 3 if setting == "appendix-f" else 0
+    first = SETTINGS[setting].first_step
     methods: dict[str, tuple[int, Any]] = {}
     for method in PAPERS:
         step, knobs = tuned(setting, method, seed + 1)
@@ -118,21 +144,13 @@ def main(setting: str, runs: int, seed: int, plot: str | None) -> None:
         click.echo(f"{method} is tuned to {knobs}")
     methods["likelihood, one round"] = (first, lambda budget: {"budget": budget, "rounds": 1})
     methods["likelihood, adaptive"] = (first, lambda budget: {"budget": budget})
-    series: dict[str, Any] = {}
+    ladders = {}
     for name, (start, options) in methods.items():
-        points = climb(
-            setting, seed, runs if name in _RIVALS else max(20, runs // 5), start, options
-        )
-        click.echo(f"{name}: " + ", ".join("{}: {}/{}".format(*point) for point in points))
-        lines = [(q, right / made, *confidence_interval(right, made)) for q, right, made in points]
-        series[name] = list(zip(*lines, strict=True))
+        allowed = runs if name in _RIVALS else max(20, runs // 5)
+        ladders[name] = climb(setting, seed, allowed, start, options)
+        click.echo(f"{name}: " + ", ".join("{}: {}/{}".format(*point) for point in ladders[name]))
     if plot:
-        series["counting bound"] = counting_bound(n, components, sparsity)
-        title = f"n={n}, l={components}, k={sparsity}, noiseless classifiers"
-        figure = dk.plots.curves(series, title=title, log_x=True, reference=0.95)
-        figure.axes[0].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-        figure.set_size_inches(9, 4)
-        dk.plots.save(figure, plot, force=True)
+        draw(setting, ladders, plot)
 
 
 if __name__ == "__main__":
