@@ -87,7 +87,7 @@ def _named_lines(rows: Iterator[Row]) -> Iterator[tuple[int, str, str]]:
             begun = True
             yield line, cells[names[0]].lower(), _answer_cell(line, cells, names[0], header)
         elif "answer" in (headings := [cell.casefold().removesuffix("s") for cell in cells]):
-            header = headings
+            header, begun = headings, True
         elif any(map(_NAME.search, cells)) or (begun and _holds_answer(cells, header)):
             raise InputError(f"line {line} does not name one query in a cell of its own")
 

@@ -159,6 +159,7 @@ def test_answers_in_a_workbook(study):
         ("{0},high", "not an answer"),
         ("{0},1e999", "not an answer"),
         ("{0},1\n,2", "line 2 does not name one query"),
+        ("query,answer\nfirst,1\n{0},2", "line 2 does not name one query"),
         ("1\n-1\n1", "no line names a query"),
         ("{0}99,1", "not a query of this plan"),
     ],
