@@ -108,7 +108,7 @@ def _summary(facts: dict[str, Any]) -> str:
         "Source:      {source}",
         f"Basis:       {basis}"
         + (f"; fails with probability at most {failure:.2g}" if failure else ""),
-        "Pool size:   at most {max_pool_size:,}; each sample is in at most {max_pools_per_sample:,}",
+        "Pool size:   at most {max_pool_size:,}; a sample is in at most {max_pools_per_sample:,}",
         f"Lower bound: {bound.rows:,} pools, by {bound.reason}",
         "{note}",
     ]

@@ -1,20 +1,22 @@
 """Columns whose sums are all different: resolvable designs for k = 1, and separable ones."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from designkit.constructions.matrices import above, complement, from_flags
 from designkit.constructions.recipe import Job, Need, Planner, Recipe, construction
 from designkit.fields import finite_field
+from verifiers.claims import Resolvable
 from verifiers.conditions import Distance
 from verifiers.matrix import Matrix
 
+SOURCE = "Bose and Ray-Chaudhuri (1960); Hocquenghem (1959)"
 _MOST_COMPONENTS, _LARGEST_DISTANCE, _LARGEST_DEGREE = 1000, 1024, 16
 
 
-@construction("bch", Distance, "Bose and Ray-Chaudhuri (1960); Hocquenghem (1959)")
+@construction("bch", Distance, SOURCE)
 def power_sums(need: Need, planner: Planner) -> Iterator[Recipe]:
     """The column of x holds the bits of x, x^3, ..., x^(2l-1), encoded to give the distance.
 
@@ -45,11 +47,26 @@ def power_sums(need: Need, planner: Planner) -> Iterator[Recipe]:
     )
 
 
+@construction("bch", Resolvable, SOURCE)
+def whole_codes(need: Need, planner: Planner) -> Iterator[Recipe]:
+    """A large alpha is met only near the full length of a code, which a search could step over."""
+    claim = need.goal
+    for degree in range(3, _LARGEST_DEGREE) if claim.alpha else ():
+        rows = 2**degree - 1
+        recipe = next(iter(power_sums(need._replace(goal=claim.condition(rows)), planner)), None)
+        if recipe and recipe.rows <= rows:
+            yield recipe
+            return
+
+
 def _cosets(exponents: Iterable[int], degree: int) -> list[frozenset[int]]:
     """Doubling an exponent squares the power, which tells nothing new."""
-    order = 2**degree - 1
-    cosets = {frozenset((e << shift) % order for shift in range(degree)) for e in exponents}
-    return sorted(cosets, key=min)
+    return sorted({_coset(exponent, degree) for exponent in exponents}, key=min)
+
+
+@cache
+def _coset(exponent: int, degree: int) -> frozenset[int]:
+    return frozenset((exponent << shift) % (2**degree - 1) for shift in range(degree))
 
 
 def _check_roots(bits: int, distance: int) -> tuple[int, list[int]] | None:

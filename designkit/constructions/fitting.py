@@ -20,10 +20,14 @@ from verifiers.matrix import Matrix, column_weights
 # Shortening builds the whole parent, and passes over its ones for every row that it deletes.
 _MOST_SHORTENING_STEPS = 3 * 10**7
 _HEAVIEST_SHORTENED = 64
+# Far past any plan, and small enough for sums of rows to stay within floats.
+_ABSURD_ROWS = 10**30
 
 
 def fitted(recipe: Recipe, need: Need, planner: Planner, most_rows: float) -> Recipe | None:
     """The best that ``recipe`` can do for the need, unless that is sure to pass ``most_rows``."""
+    if recipe.rows > _ABSURD_ROWS:
+        return None
     goal, wide = need.goal, recipe.columns >= need.columns
     if wide and isinstance(goal, Cover) and goal.r == 1:
         deleted = _most_deletions(recipe, need.columns, int(max(0, recipe.rows - most_rows)))

@@ -99,6 +99,17 @@ def test_known_sizes_are_reached(t, margin, columns, rows):
     assert dk.plan(dk.CoverFree(t=t, margin=margin), columns).rows <= rows
 
 
+def test_a_large_alpha_is_met_by_a_whole_code():
+    claim = dk.Resolvable(components=2, sparsity=1, alpha=0.2)
+    design = dk.generate(claim, 30, verify=True)
+    assert design.shape[0] <= 63 and brute.holds(design, claim)
+    assert dk.plan(claim, 10**9).basis is dk.Basis.THEOREM
+
+
+def test_astronomical_offers_are_passed_over():
+    assert dk.plan(dk.RUFF(t=30, alpha="1e-6"), 10**12).rows <= 10**12
+
+
 def test_a_large_design_has_the_overlaps_of_its_code():
     design = dk.generate(dk.CoverFree(t=5), 200_000, method="reed-solomon")
     matrix = design.to_scipy()
