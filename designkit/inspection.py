@@ -130,6 +130,8 @@ class _Strength:
         for t in range(1, largest_t.high + 1):
             bound = np.maximum(self.weights - t * self.overlaps, self.private)
             low = max(int(bound.min()), int(t <= largest_t.low))
+            # Each of the t others can take at least one row that the column shares.
+            high = min(high, int(np.maximum(self.weights - t, self.private).min()))
             margin = self._margin(t, Interval(low, high), deadline.share(1 / 2))
             errors = Interval(*(max(0, rows - 1) // 2 for rows in (margin.low, margin.high)))
             found.append(Margin(t, margin, errors))

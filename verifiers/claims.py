@@ -37,7 +37,7 @@ def _exact(alpha: object) -> Fraction:
     text = str(alpha)
     try:
         # Fraction would expand an exponent such as 1e-999999999 digit by digit.
-        if len(text.lower().partition("e")[2]) < 5:
+        if len(text.lower().partition("e")[2].lstrip("+-")) < 4:
             return Fraction(text)
     except (ValueError, ZeroDivisionError):
         pass

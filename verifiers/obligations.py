@@ -77,7 +77,7 @@ class Obligations(Generic[Kind]):
         if not (permutations := column_permutations(self.matrix, symmetries, deadline)):
             return
         if 1 < r <= _LARGEST_LISTED_SET and math.comb(len(self.order), r) <= _MOST_LISTED_SETS:
-            self.listed = leading_sets(permutations, r)
+            self.listed = leading_sets(permutations, r, deadline)
             self.open = np.ones(len(self.listed), bool)
         else:
             orbits = orbit_leaders(permutations)

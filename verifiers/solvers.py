@@ -7,6 +7,8 @@ from typing import Any
 from verifiers.deadline import Deadline, run_until
 
 _CONFLICTS_PER_SLICE = 1000
+# A conflict takes longer in a larger formula, so there a slice has fewer of them.
+_CONFLICTS_TIMES_VARIABLES = 2 * 10**7
 
 
 def solve_sat(solver: Any, deadline: Deadline, assumptions: Sequence[int] = ()) -> bool | None:
@@ -16,11 +18,12 @@ def solve_sat(solver: Any, deadline: Deadline, assumptions: Sequence[int] = ()) 
     python-sat mishandles Ctrl-C in the main one.
     """
     stopped = threading.Event()
+    conflicts = min(_CONFLICTS_PER_SLICE, _CONFLICTS_TIMES_VARIABLES // max(solver.nof_vars(), 1))
 
     def solve() -> bool | None:
         answer = None
         while answer is None and not stopped.is_set() and not deadline.expired:
-            solver.conf_budget(_CONFLICTS_PER_SLICE)
+            solver.conf_budget(max(conflicts, 10))
             answer = solver.solve_limited(assumptions=list(assumptions))
         return answer
 
@@ -37,6 +40,8 @@ def solve_ilp(model: Any, deadline: Deadline, **parameters: Any) -> tuple[bool |
     """
     from ortools.sat.python import cp_model
 
+    if deadline.expired:  # loading a large model cannot be interrupted
+        return None, None
     solver = cp_model.CpSolver()
     defaults = {"num_workers": 1, "cp_model_presolve": False, "catch_sigint_signal": False}
     for name, value in (

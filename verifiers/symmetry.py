@@ -30,8 +30,10 @@ def orbit_leaders(permutations: Sequence[np.ndarray]) -> np.ndarray:
     return np.unique(orbits, return_index=True)[1][orbits]
 
 
-def leading_sets(permutations: Sequence[np.ndarray], size: int) -> np.ndarray:
-    """One set from each orbit of the sets of ``size`` points."""
+def leading_sets(
+    permutations: Sequence[np.ndarray], size: int, deadline: Deadline | None = None
+) -> np.ndarray:
+    """One set from each orbit of the sets of ``size`` points, or several if time runs out."""
     points = len(permutations[0])
     sets = subsets(points, size)
     # In lexicographic order, the sets after a sorted set s number the sum of later[i, s[i]].
@@ -40,7 +42,8 @@ def leading_sets(permutations: Sequence[np.ndarray], size: int) -> np.ndarray:
     )
     moved = [
         len(sets) - 1 - later[np.arange(size), np.sort(images[sets], axis=1)].sum(axis=1)
-        for images in permutations
+        for at, images in enumerate(permutations)
+        if not (at and deadline and deadline.expired)
     ]
     return sets[np.unique(orbit_leaders(moved))]
 

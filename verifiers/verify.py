@@ -157,9 +157,10 @@ class _Job:
 def _ilp_for_witnesses(work: Obligations[Any], deadline: Deadline) -> Witness | None:
     """A witness can be checked and "infeasible" cannot, so ``auto`` takes only the former."""
     unproved = work.open.copy()
-    witness = solving.ilp(work, deadline)
-    work.open = unproved
-    return witness
+    try:
+        return solving.ilp(work, deadline)
+    finally:
+        work.open = unproved
 
 
 def _run(work: Obligations[Any], stages: Sequence[Stage], deadline: Deadline) -> _Outcome:

@@ -18,7 +18,7 @@ _MOST_NAMED = 40
 _MEANINGS = {
     "unique": "no other answer {fits}",
     "ambiguous": "more than one answer {fits}",
-    "inconsistent": "no answer {fits}; check the results, or raise -k or --errors",
+    "inconsistent": "no answer {fits}; check the results, or allow more positives or errors",
     "unproved": "this is the best answer found, and another may fit as well or better",
 }
 
@@ -114,6 +114,8 @@ def _labelled(found: recover.Decoding, rows: Sequence[str], columns: Sequence[st
 def _describe(found: dict, errors: int | None) -> str:
     fits = "fits as well" if errors is None else f"is within --errors {errors}"
     status, pooled = found["status"], len(found["supports"]) == 1
+    if status == "inconsistent" and errors is None:
+        fits = "is possible at these error rates"
     lines = [f"{status}: {_MEANINGS[status].format(fits=fits)}."]
     if status == "inconsistent":
         lines.append(f"Closest fit, not to be acted on: {_sets(found['supports'])}")

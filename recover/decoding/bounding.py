@@ -21,6 +21,8 @@ from verifiers.compiled import lowest_bit, popcount, subroutine
 _FEW_SLOTS = 5
 # Among so many, giving up one column changes little, so a row's columns are simply tried in turn.
 _MANY_CANDIDATES = 30
+# Only so many gains are ranked, as that takes quadratic time. The last stands in for the rest.
+_MOST_RANKED = 128
 _WORD = np.uint64(64)
 
 
@@ -144,19 +146,20 @@ def _filter_by_gain(tree: Tree, depth: int, free: int, missed: float, room: floa
     """Returns the weight of the wanted rows that no candidate reaches."""
     level, gains, penalties, top = tree.levels[depth], tree.gains, tree.penalties, tree.top_gains
     stage, candidates = level.stage, tree.candidates[level.stage]
-    for slot in range(free):
+    ranked = min(free, _MOST_RANKED)
+    for slot in range(ranked):
         top[slot] = 0.0
     weakest = 0.0
     for place in range(np.uint64(level.live)):
         if gains[place] > weakest:
-            slot = free - 1
+            slot = ranked - 1
             while slot and gains[place] > top[slot - 1]:
                 top[slot] = top[slot - 1]
                 slot -= 1
             top[slot] = gains[place]
-            weakest = top[free - 1]
-    level.reach = 0.0
-    for slot in range(free - 1):
+            weakest = top[ranked - 1]
+    level.reach = (free - ranked) * weakest
+    for slot in range(ranked - 1):
         level.reach += top[slot]
     beyond_reach, lost = missed - level.reach, 0.0
     if beyond_reach - weakest > room:

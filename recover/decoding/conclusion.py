@@ -7,6 +7,7 @@ import numpy as np
 from recover.decoding import exact
 from recover.decoding.ledger import Ledger
 from recover.decoding.observations import Observations
+from recover.decoding.proving import Engine
 from recover.decoding.reduction import affordable_columns, needed_columns, tolerance
 from recover.decoding.result import Decoding, Status
 from recover.decoding.retesting import settling_retests
@@ -16,10 +17,17 @@ from verifiers.matrix import counts
 
 
 def conclude(
-    ledger: Ledger, method: str, observed: Observations, deadline: Deadline, plan_retests: bool
+    ledger: Ledger,
+    method: str,
+    observed: Observations,
+    errors: float | None,
+    deadline: Deadline,
+    plan_retests: bool,
 ) -> Decoding:
     """``method`` names what proved the ledger complete, and is empty if nothing did."""
     problem, notes = ledger.problem, []
+    if method in (Engine.ILP, Engine.PLAIN_ILP):
+        notes.append("This rests on the ILP solver's word, since it gives no proof.")
     if method and not ledger.listed and not _minimised(ledger, deadline):
         notes.append("A closer fit than the one shown may exist, though not within errors.")
     _check(ledger)
@@ -34,6 +42,7 @@ def conclude(
     status = _status(ledger, cost) if method else Status.UNPROVED
     certain, possible = _extent(ledger, status, cost)
     retesting = plan_retests and pooled and status is Status.AMBIGUOUS
+    slack = 0.0 if errors is None else errors - cost
     return Decoding(
         status=status,
         supports=best,
@@ -42,7 +51,7 @@ def conclude(
         certain=tuple(certain.tolist()),
         possible=tuple(possible.tolist()),
         rival=ledger.rival if cost < np.inf else None,
-        retests=settling_retests(ledger, observed.unit) if retesting else (),
+        retests=settling_retests(ledger, observed.unit, slack) if retesting else (),
         columns=problem.columns,
         method=method or "heuristic",
         seconds=deadline.elapsed,

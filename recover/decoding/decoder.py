@@ -1,6 +1,5 @@
 """``decode``: check the input, search for a good family, then prove what can be proved."""
 
-import math
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import partial
@@ -15,7 +14,7 @@ from recover.decoding.conclusion import conclude
 from recover.decoding.distance import Distances
 from recover.decoding.ledger import Ledger
 from recover.decoding.losses import Loss, loss_table
-from recover.decoding.observations import Observations, Retests
+from recover.decoding.observations import LARGEST_COST, Observations, Retests
 from recover.decoding.problem import Problem
 from recover.decoding.proving import Engine
 from recover.decoding.result import Decoding
@@ -26,6 +25,7 @@ from verifiers.errors import InputError, whole_number
 MOST_COMPONENTS = 1000
 _SMALL = 10_000
 _FIRST_TRY = 0.1
+_ROUNDING = 1e-14
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
@@ -131,8 +131,10 @@ class Decoder:
         self.design = as_design(design)
         self.components = whole_number("components", components, maximum=MOST_COMPONENTS)
         self.sparsity = min(whole_number("sparsity", sparsity), self.design.shape[1])
-        if errors is not None and not (isinstance(errors, Real) and math.isfinite(errors)):
-            raise InputError(f"errors must be a finite number, not {errors!r}")
+        if errors is not None and not (isinstance(errors, Real) and abs(errors) <= LARGEST_COST):
+            raise InputError(
+                f"errors must be a finite number, at most {LARGEST_COST:g}, not {errors!r}"
+            )
         self.errors, self.prove = errors, prove
         self.losses = loss_table(components, _one_of(Loss, loss), false_positive, false_negative)
         self.engine = _one_of(Engine, engine)
@@ -160,7 +162,7 @@ class Decoder:
         plan_retests: bool = True,
     ) -> Decoding:
         ledger, method = self._solve(observed, deadline, progress)
-        return conclude(ledger, method, observed, deadline, plan_retests)
+        return conclude(ledger, method, observed, self.errors, deadline, plan_retests)
 
     def _solve(
         self, observed: Observations, deadline: Deadline, progress: Progress | None
@@ -195,13 +197,14 @@ class Decoder:
             label = self.design.row_labels[np.flatnonzero(~np.isfinite(floors))[0]]
             raise InputError(f"the costs given for row {label} together forbid every count")
         excess = table - floors[:, None]
+        # Without its floor, a difference that is only rounding would pass for a real cost.
+        excess[excess <= _ROUNDING * np.abs(floors)[:, None]] = 0
         allowed = np.isfinite(excess)
         most = float(np.where(allowed, excess, 0).max(axis=1).sum())
         problem = Problem(observed.matrix, np.where(allowed, excess, 2 * most + 1), self.sparsity)
         if self.errors is None:
             return problem, None
-        errors = self.errors - floors.sum()
-        return problem, 0.0 if abs(errors) <= 1e-12 * np.abs(floors).sum() else min(errors, most)
+        return problem, min(self.errors - floors.sum() + _ROUNDING * np.abs(floors).sum(), most)
 
 
 def _one_of(choices: type[Choice], value: str) -> Choice:

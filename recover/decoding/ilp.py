@@ -1,5 +1,6 @@
 """Complete a ledger with CP-SAT, whose propagation and LP bounds suit what branching does not."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from recover.decoding.ledger import Ledger
 from recover.decoding.problem import Problem, as_family, size
-from recover.decoding.reduction import leanings, reduced, tolerance
+from recover.decoding.reduction import capped, leanings, reduced, tolerance
 from verifiers.deadline import Deadline
 from verifiers.errors import GaveUp, OutOfTime
 from verifiers.matrix import counts
@@ -25,7 +26,7 @@ def settle(ledger: Ledger, deadline: Deadline, plain: bool = False) -> None:
     """
 
     def within(limit: float) -> Model:
-        return Model(ledger.problem, None if plain else limit, deadline).cost_at_most(limit)
+        return Model(ledger.problem, limit, deadline, plain)
 
     cost = np.inf
     while ledger.cost < cost / 1000:  # the model's rounding is relative to its limit
@@ -41,6 +42,8 @@ def settle(ledger: Ledger, deadline: Deadline, plain: bool = False) -> None:
             ledger.all_listed = True
             return
         ledger.add(rival)
+        if ledger.rival is None:
+            raise OutOfTime  # a tie to the model's rounding, but not to the ledger's
     if smaller := within(ledger.cost).smallest(size(ledger.best) - 1):
         ledger.add(smaller)
     model = within(ledger.limit)
@@ -52,14 +55,19 @@ def settle(ledger: Ledger, deadline: Deadline, plain: bool = False) -> None:
 
 
 class Model:
-    """One Boolean for each set and column, each set and row, and each row and count."""
+    """The families that cost at most ``limit``.
 
-    def __init__(self, problem: Problem, limit: float | None, deadline: Deadline) -> None:
+    There is one Boolean for each set and column, each set and row, and each row and count.
+    """
+
+    def __init__(self, problem: Problem, limit: float, deadline: Deadline, plain: bool) -> None:
         from ortools.sat.python import cp_model
 
         self._original, self._deadline = problem, deadline
-        self._columns = np.arange(problem.columns)
-        if limit is not None:
+        most = limit + tolerance(problem, limit)
+        if plain:
+            problem, self._columns = capped(problem, limit), np.arange(problem.columns)
+        else:
             problem, self._columns = reduced(problem, limit)
         if problem.matrix.nnz * problem.components > MOST_TERMS:
             raise GaveUp(f"the ILP takes at most {MOST_TERMS:,} terms")
@@ -71,11 +79,12 @@ class Model:
             )
         costs = problem.costs
         whole = (costs == np.round(costs)).all() and costs.max() < _RESOLUTION
-        self._scale = 1.0 if whole else _RESOLUTION / costs.max()
+        scale = 1.0 if whole else _RESOLUTION / costs.max()
         rows = np.flatnonzero(costs.any(axis=1))
         meets = self._meets(problem, rows)
-        self._cost = self._total(meets, np.round(costs[rows] * self._scale).astype(np.int64))
-        if limit is not None and (weights := leanings(problem)[rows]).any():
+        self._cost = self._total(meets, np.round(costs[rows] * scale).astype(np.int64))
+        self.model.add(self._cost <= math.floor(min(most * scale, 2**62)))
+        if not plain and (weights := leanings(problem)[rows]).any():
             weights = np.round(100 * weights / np.abs(weights).max()).astype(int).tolist()
             scores = [self._sum(column, weights) for column in zip(*meets, strict=True)]
             for higher, lower in zip(scores, scores[1:], strict=False):
@@ -83,10 +92,6 @@ class Model:
             self._row_scores = (rows, np.array(weights))
         else:
             self._row_scores = (rows, np.zeros(len(rows)))
-
-    def cost_at_most(self, limit: float) -> "Model":
-        self.model.add(self._cost <= int((limit + tolerance(self._original, limit)) * self._scale))
-        return self
 
     def minimise_cost(self, start: Family | None = None) -> Family | None:
         self.model.minimize(self._cost)
@@ -125,9 +130,9 @@ class Model:
         self.model.add_bool_or(ways)
         return self.solve()
 
-    def solve(self, **parameters: Any) -> Family | None:
+    def solve(self) -> Family | None:
         """The model's optimum, or None if it is infeasible."""
-        solved, solver = solve_ilp(self.model, self._deadline, **parameters)
+        solved, solver = solve_ilp(self.model, self._deadline)
         if solved is None:
             raise OutOfTime
         if not solved:

@@ -14,6 +14,9 @@ from verifiers.matrix import Matrix, as_binary
 Retests = Mapping[Any, float] | Iterable[tuple[Any, float]]
 """Pairs of a pool and its count, where a pool is one column or several."""
 
+LARGEST_COST = 1e100
+"""Up to this, sums and squares of costs cannot overflow."""
+
 
 @dataclass(frozen=True, eq=False)
 class Observations:
@@ -60,12 +63,12 @@ def from_counts(design: Design, counts: Any, rows: Any, losses: np.ndarray) -> O
         if rows is not None:
             raise InputError("the results already name their rows; do not give rows too")
         counts, rows = counts.counts, counts.rows
-    elif isinstance(counts, Mapping) or _has_labelled_index(counts):
+    elif isinstance(counts, Mapping) or (_has_labelled_index(counts) and counts.ndim == 1):
         if rows is not None:
             raise InputError("the counts already name their rows; do not give rows too")
         rows, counts = [label for label, _ in counts.items()], [c for _, c in counts.items()]
-    elif rows is None and hasattr(counts, "iloc") and not counts.index.is_monotonic_increasing:
-        raise InputError("the counts' index is out of order; sort it, or make it the rows' labels")
+    elif rows is None:
+        _check_index_order(counts, "counts")
     values = _numbers(counts, "counts")
     if values.ndim != 1:
         raise InputError(f"counts must be one vector, not of shape {values.shape}; see decode_many")
@@ -78,6 +81,10 @@ def from_counts(design: Design, counts: Any, rows: Any, losses: np.ndarray) -> O
 
 def from_table(design: Design, costs: Any, rows: Any, components: int) -> Observations:
     """A cost for each row and count. Infinity forbids a count; a line of NaN is missing."""
+    if rows is None and _has_labelled_index(costs):
+        rows = list(costs.index)
+    elif rows is None:
+        _check_index_order(costs, "costs")
     table = _numbers(costs, "costs")
     if table.ndim != 2 or table.shape[1] != components + 1:
         raise InputError(
@@ -90,6 +97,11 @@ def from_table(design: Design, costs: Any, rows: Any, components: int) -> Observ
         raise InputError(
             f"row {design.row_labels[positions[wrong[0]]]} has the costs "
             f"{table[wrong[0]].tolist()}; the least of them must be a finite number"
+        )
+    if (wrong := np.nonzero(np.isfinite(table) & (np.abs(table) > LARGEST_COST))[0]).size:
+        raise InputError(
+            f"row {design.row_labels[positions[wrong[0]]]} has a cost beyond {LARGEST_COST:g}; "
+            "use infinity to forbid a count"
         )
     excess = table - table.min(axis=1, keepdims=True)
     steps = excess[np.isfinite(excess) & (excess > 0)]
@@ -125,16 +137,20 @@ def _lines(values: np.ndarray, losses: np.ndarray) -> np.ndarray:
     return np.where(missing[:, None], 0.0, losses[np.where(missing, 0, values).astype(int)])
 
 
-def _has_labelled_index(counts: Any) -> bool:
-    """Whether this is a pandas Series with text labels, whose order need not be the design's."""
-    is_series = hasattr(counts, "iloc") and counts.ndim == 1
-    return is_series and any(isinstance(label, str) for label in counts.index)
+def _has_labelled_index(source: Any) -> bool:
+    """Whether this is a pandas object with text labels, whose order need not be the design's."""
+    return hasattr(source, "iloc") and any(isinstance(label, str) for label in source.index)
+
+
+def _check_index_order(source: Any, name: str) -> None:
+    if hasattr(source, "iloc") and not source.index.is_monotonic_increasing:
+        raise InputError(f"the {name}' index is out of order; sort it, or make it the rows' labels")
 
 
 def _numbers(source: Any, name: str) -> np.ndarray:
     try:
         return np.ma.filled(np.ma.asarray(source, dtype=float), np.nan)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be numbers, with NaN where missing: {error}") from None
 
 

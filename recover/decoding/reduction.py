@@ -35,13 +35,14 @@ def needed_columns(problem: Problem, columns: np.ndarray, limit: float) -> np.nd
 
 
 def reduced(problem: Problem, limit: float) -> tuple[Problem, np.ndarray]:
-    """A smaller problem with the same families within ``limit``, and the columns that it keeps.
-
-    Its costs are capped a little above the limit, so that huge ones cannot swamp the rest.
-    """
+    """A smaller problem with the same families within ``limit``, and the columns that it keeps."""
     columns = affordable_columns(problem, limit)
-    costs = np.minimum(problem.costs, _ceiling(problem, limit))
-    return replace(problem, matrix=problem.matrix[:, columns], costs=costs), columns
+    return replace(capped(problem, limit), matrix=problem.matrix[:, columns]), columns
+
+
+def capped(problem: Problem, limit: float) -> Problem:
+    """Cap the costs a little above ``limit``, so that huge ones cannot swamp the rest."""
+    return replace(problem, costs=np.minimum(problem.costs, _ceiling(problem, limit)))
 
 
 def leanings(problem: Problem) -> np.ndarray:

@@ -9,17 +9,21 @@ Pool = tuple[int, ...]
 _MOST_REPEATS = 100
 
 
-def settling_retests(ledger: Ledger, unit: float) -> tuple[Pool, ...]:
+def settling_retests(ledger: Ledger, unit: float, slack: float) -> tuple[Pool, ...]:
     """Pools whose true results leave one competitor, whichever of them is the truth.
 
-    A result that contradicts a competitor adds ``unit`` to its cost, so one with cost to spare
-    under ``errors`` must be contradicted several times. Testing each unresolved column alone
+    A result that contradicts a competitor adds ``unit`` to its cost, which must come to exceed
+    the best one's by more than ``slack``. Testing each unresolved column alone, often enough,
     always does this. If every competitor is listed, pools are sought that do it in fewer tests.
+    There is no list if it would need too many repeats.
     """
     problem = ledger.problem
     unresolved = np.flatnonzero(ledger.possible & ~ledger.certain)
-    limit = ledger.limit + tolerance(problem, ledger.limit)
-    repeats = min(int((limit - ledger.cost) / unit) + 1, _MOST_REPEATS)
+    limit = ledger.cost + max(slack, 0)
+    limit += tolerance(problem, limit)
+    if limit - ledger.cost >= _MOST_REPEATS * unit:
+        return ()
+    repeats = int((limit - ledger.cost) / unit) + 1
     alone = tuple((column,) for column in unresolved.tolist() for _ in range(repeats))
     if not ledger.all_listed:
         return alone

@@ -47,3 +47,8 @@ def test_without_time_the_intervals_hold_the_truth():
         assert getattr(rough, name).low <= getattr(exact, name).low <= getattr(rough, name).high
     for wide, narrow in zip(rough.margins, exact.margins, strict=False):
         assert wide.margin.low <= narrow.margin.low <= wide.margin.high
+
+
+def test_without_time_the_margins_stop_at_the_weight():
+    matrix = np.vstack([np.eye(500), np.ones((2, 500))])
+    assert len(dk.inspect(matrix, time_limit=0).margins) == 2

@@ -10,9 +10,13 @@ from hypothesis.extra.numpy import arrays
 import designkit as dk
 from tests import brute
 from tests.verifiers.cases import ENGINES, check_engines, constant_weight, reed_solomon
-from verifiers import obligations
+from verifiers import obligations, verify
 from verifiers.conditions import Cover, Distance, implies
-from verifiers.engines import cover_search, distance_search
+from verifiers.deadline import Deadline
+from verifiers.engines import cover_search, distance_search, solving
+from verifiers.errors import GaveUp
+from verifiers.formulas.formula import Formula
+from verifiers.matrix import as_binary
 from verifiers.symmetry import leading_sets
 from verifiers.verdict import Covered
 
@@ -88,6 +92,23 @@ def test_ctrl_c_stops_the_search():
         dk.verify(matrix, dk.CoverFree(t=14), time_limit=None, progress=interrupt)
 
 
+def test_auto_never_takes_the_word_of_an_ilp_that_gives_up(monkeypatch):
+    def gives_up(work, deadline):
+        work.open[0] = False
+        raise GaveUp
+
+    monkeypatch.setattr(solving, "ilp", gives_up)
+    work = obligations.Obligations(as_binary(np.eye(2)), Cover(1, 1, 1))
+    with pytest.raises(GaveUp):
+        verify._ilp_for_witnesses(work, Deadline())
+    assert work.open.all()
+
+
+def test_formulas_with_one_name_do_not_share_a_refutation(monkeypatch):
+    monkeypatch.setattr(Formula, "digest", "collision")
+    assert dk.verify([[1, 0], [1, 1]], dk.CoverFree(t=1), "sat").status == "fails"
+
+
 def test_few_columns_are_not_passed_vacuously():
     assert dk.verify([[1, 1], [0, 1]], dk.CoverFree(t=5)).status == "fails"
     assert "t=1 was checked" in dk.verify(np.eye(2), dk.CoverFree(t=5)).note
@@ -99,6 +120,8 @@ def test_thresholds_are_exact():
     assert dk.RUFF(t=1, alpha=0.9).condition(50, weight=10).margin == 2
     assert dk.RobustCoverFree(t=1, alpha=0.035).condition(100).margin == 8
     assert dk.Resolvable(components=2, sparsity=1, alpha="1/7").alpha == Fraction(1, 7)
+    with pytest.raises(dk.InputError):
+        dk.RUFF(t=1, alpha="1e9999")
 
 
 @pytest.mark.parametrize(("r", "most_listed"), [(1, 0), (2, 0), (2, 100), (3, 1000)])
@@ -120,6 +143,7 @@ def test_only_true_symmetries_are_used(r, most_listed, monkeypatch):
 def test_one_set_leads_each_orbit():
     assert leading_sets([np.roll(np.arange(7), 1)], 2).tolist() == [[0, 1], [0, 2], [0, 3]]
     assert len(leading_sets([np.roll(np.arange(7), 1), np.arange(7) * 3 % 7], 3)) == 2
+    assert len(leading_sets([np.roll(np.arange(7), 1), np.arange(7) * 3 % 7], 3, Deadline(0))) == 5
 
 
 @pytest.mark.parametrize(("components", "sparsity", "columns"), [(2, 1, 5), (3, 1, 6), (1, 2, 6)])

@@ -95,10 +95,10 @@ def settle(
 
     def examine(part: int, _: np.ndarray, deadline: Deadline) -> Witness | None:
         for formula, witness in formulas(work, part, deadline):
-            answer = formula.digest in refuted or decide(formula, deadline)
+            answer = formula.sha256 in refuted or decide(formula, deadline)
             if answer is not True:
                 return None if answer is False else witness(answer)
-            refuted.add(formula.digest)
+            refuted.add(formula.sha256)
         work.open[part] = False
         return None
 

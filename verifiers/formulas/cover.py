@@ -38,8 +38,8 @@ def encode(
     formula = Formula(deadline)
     taken = formula.new(len(columns))
     spared = formula.new(len(target) if slack else 0)
-    for row, held in enumerate(holds.tolist()):
-        formula.add([*compress(taken, held), *spared[row : row + 1]])
+    for row, held in enumerate(holds):
+        formula.add([*compress(taken, held.tolist()), *spared[row : row + 1]])
     formula.at_most(spared, [(len(spared), slack)])
     # Gains rise along `taken`. The j-th best pick gains at least floors[j], which limits the weak.
     limits = [(int(np.searchsorted(gains, floor)), t - j - 1) for j, floor in enumerate(floors)]

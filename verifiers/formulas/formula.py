@@ -45,10 +45,14 @@ class Formula:
             self.counters.append((literals[: max(binding)[0]], binding))
 
     @cached_property
+    def sha256(self) -> str:
+        """Obligations for which this is the same share a proof."""
+        return hashlib.sha256(to_json([self.variables, self.clauses, self.counters])).hexdigest()
+
+    @property
     def digest(self) -> str:
-        """Names the formula, so that obligations with the same one share a proof."""
-        content = to_json([self.variables, self.clauses, self.counters])
-        return hashlib.sha256(content).hexdigest()[:32]
+        """Names the formula's proof and files. It is too short to trust against a forger."""
+        return self.sha256[:32]
 
     def inequalities(self) -> Iterator[Inequality]:
         """Everything but the clauses."""

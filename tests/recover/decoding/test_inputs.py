@@ -106,3 +106,19 @@ def test_many_vectors_decode_as_each_would_alone():
             assert (one.status, one.possible) == (other.status, other.possible)
     with pytest.raises(InputError, match="in vector 2: row A"):
         recover.decode_many(DESIGN, [[0, 0, 0], [7, 0, 0]], sparsity=2)
+
+
+def test_a_labelled_table_of_costs_is_matched_by_its_labels():
+    table = pd.DataFrame([[1, 0], [0, 1], [1, 0]], index=["C", "A", "B"])
+    assert recover.decode(DESIGN, costs=table, sparsity=1).supports == ((2,),)
+    with pytest.raises(InputError, match="out of order"):
+        recover.decode(DESIGN, costs=table.set_axis([2, 0, 1]), sparsity=1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"costs": [[1e308, 0]] * 3}, {"counts": [10**400] * 3}, {"counts": {}, "errors": 10**400}],
+)
+def test_numbers_that_would_overflow_are_refused(options):
+    with pytest.raises(InputError):
+        recover.decode(DESIGN, sparsity=1, **options)

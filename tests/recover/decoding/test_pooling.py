@@ -27,6 +27,19 @@ def test_the_retests_settle_it_whichever_rival_is_true(errors):
     assert ambiguous > 20
 
 
+@pytest.mark.parametrize(("counts", "errors"), [([None, None], 1), ([1, 0], 7)])
+def test_the_retests_settle_it_when_errors_outnumber_the_results(counts, errors):
+    found = recover.decode(np.eye(2), counts, sparsity=2, errors=errors)
+    retests = [(pool, int(0 in pool)) for pool in found.retests]
+    again = recover.decode(np.eye(2), counts, sparsity=2, errors=errors, retests=retests)
+    assert (found.status, again.status, again.supports) == ("ambiguous", "unique", ((0,),))
+
+
+def test_no_retests_are_better_than_too_few():
+    found = recover.decode(np.eye(2), [1, 0], sparsity=2, errors=500)
+    assert (found.status, found.retests) == ("ambiguous", ())
+
+
 def test_one_of_sixteen_takes_four_retests():
     found = recover.decode(np.ones((1, 16)), [1], sparsity=1)
     assert (len(found.unresolved), len(found.retests)) == (16, 4)

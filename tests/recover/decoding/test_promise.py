@@ -80,6 +80,26 @@ def test_the_smallest_answer_is_not_unique_for_being_smallest():
     assert (found.certain, found.possible) == ((), (0, 1, 2))
 
 
+def test_rounding_does_not_break_a_tie():
+    found = recover.decode([[1]], costs=[[0.1, 0.3], [0.2, 0]], rows=[0, 0], sparsity=1)
+    assert (found.status, found.certain) == ("ambiguous", ())
+
+
+def test_a_huge_cost_does_not_swamp_the_plain_ilp():
+    random = np.random.default_rng(1)
+    matrix, table = random.random((7, 4)) < 0.4, random.random((7, 3))
+    table[0, 2] = 1e15
+    found = recover.decode(matrix, None, 2, 2, costs=table, engine="plain-ilp", time_limit=None)
+    assert not broken_promises(found, promised(matrix, table, 2))
+    assert "solver's word" in found.notes[0]
+
+
+@pytest.mark.parametrize(("sparsity", "status"), [(150, "unique"), (149, "inconsistent")])
+def test_more_slots_than_the_bound_ranks(sparsity, status):
+    found = recover.decode(np.eye(150), np.ones(150), 1, sparsity, 0, engine="search")
+    assert found.status == status
+
+
 def test_all_negative_means_no_positives():
     found = recover.decode(np.eye(4), [0, 0, 0, 0], sparsity=2)
     assert (found.status, found.supports, set(found.calls)) == ("unique", ((),), {"negative"})
