@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from numbers import Real
 from typing import TypeVar
 
@@ -64,7 +64,7 @@ def run_until(
     raises, and again until they have returned, since a solver may miss a stop as it starts up.
     """
     with ThreadPoolExecutor(len(jobs)) as pool:
-        futures = []
+        futures: list[Future[Result]] = []
         try:
             futures += (pool.submit(job) for job in jobs)
             while not deadline.expired:

@@ -82,7 +82,8 @@ def search_class(
                 if hashes[other] == value:
                     if raised(stop):
                         return STOPPED
-                    for side, entry in enumerate((listed - 1, np.int64(other))):
+                    for side in range(2):
+                        entry = int(other) if side else listed - 1
                         for at in range(split):
                             pair[side, at] = heads[halves[entry, 0], at]
                         for at in range(tails.shape[1]):
