@@ -86,11 +86,12 @@ class Obligations(Generic[Kind]):
 
     def column_sets(self: "Obligations[Cover]", part: int) -> Iterator[tuple[int, ...]]:
         if len(self.listed):
-            return iter([tuple(self.listed[part].tolist())])
+            yield tuple(self.listed[part].tolist())
+            return
         first, r = int(self.order[part]), self.condition.r
         later: list[int] = self.order[part + 1 :].tolist() if r > 1 else []
-        rests: Iterator[tuple[int, ...]] = combinations(later, r - 1)
-        return ((first, *rest) for rest in rests)
+        for rest in combinations(later, r - 1):
+            yield (first, *rest)
 
     def open_batches(self) -> list[np.ndarray]:
         """The open parts, in batches enough to keep every core busy to the end."""
