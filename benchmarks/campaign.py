@@ -20,7 +20,7 @@ from designkit.files import atomic_write
 
 MOST_CELLS_TO_PROVE = 150
 MOST_CELLS_OF_KNOWN = 12_000
-"""Larger designs that the planner builds anyway are not stored."""
+"""Larger designs that the planner builds anyway are not stored, and nor are identity matrices."""
 MOST_PROOF_BYTES = 350_000
 
 
@@ -45,8 +45,8 @@ def visit(cell: Cell, checkpoints: Path, records: Table, jobs: int, idle: float)
     start, checkpoint = time.process_time(), checkpoints / f"{cell.name}.json"
     result = dk.search(*cell, time_limit=None, rounds=1, checkpoint=checkpoint, jobs=jobs)
     rows, columns = result.design.shape if result.design else (0, 0)
-    is_worthy = result.improved or 0 < rows * columns <= MOST_CELLS_OF_KNOWN
-    is_new = is_worthy and keep(result.design, cell.claim)
+    is_worthy = result.improved or 0 < rows * columns <= MOST_CELLS_OF_KNOWN * (5 if cell.n else 1)
+    is_new = is_worthy and result.design.matrix.nnz > columns and keep(result.design, cell.claim)
     is_disjunct = cell.claim == dk.CoverFree(t=getattr(cell.claim, "t", 1))
     record = records.get((cell.claim.t, cell.m)) if is_disjunct else None
     seconds = time.process_time() - start

@@ -41,8 +41,11 @@ Our columns over the published ones, in the cells with at least {first} rows:
 {summary}
 
 The published codes have one weight, of at most 7. These entries are such codes too, and exceed the
-tables as of the date above: {codes}. Elsewhere we exceed them with heavier or mixed columns, which
-those tables do not list.
+tables as of the date above:
+
+{codes}
+
+Elsewhere we exceed them with heavier or mixed columns, which those tables do not list.
 
 We match {matched} of the {exact} cells whose optimum is known. Of the {cells} cells in the two
 tables of libcfftables we lose {lost}, and in {doubled} we have at least twice its columns.
@@ -90,7 +93,7 @@ def summary(ours: Table, records: Table) -> str:
 
 
 def larger_codes(records: Table) -> str:
-    """As A(length, distance, weight) >= size."""
+    """Codes are named A(length, distance, weight)."""
     found = []
     for entry in dk.catalog.entries(kind="cff", folder=SHIPPED):
         t, weight, overlap = entry.claim.t, entry.max_column_weight, entry.max_overlap
@@ -98,8 +101,8 @@ def larger_codes(records: Table) -> str:
         record = records.get((t, entry.rows), math.inf)
         if entry.claim == dk.CoverFree(t=t) and is_code and entry.columns > record:
             code = f"A({entry.rows},{2 * (weight - overlap)},{weight})"
-            found.append(f"{code} ≥ {entry.columns} against {record}")
-    return "; ".join(found) or "none"
+            found.append([code, entry.columns, record, entry.name])
+    return markdown(found, ["Code", "designkit", "Published", "Entry"])
 
 
 def disjunct(t: int, ours: Table, records: Table, library: Table) -> str:

@@ -21,7 +21,7 @@ from verifiers.claims import Claim
 from verifiers.deadline import DEFAULT_TIME_LIMIT, Deadline, Progress
 from verifiers.errors import InputError, whole_number
 
-_SECONDS_FOR_THREADS = 20
+_SECONDS_FOR_THREADS = 4
 _SECONDS_BETWEEN_SAVES = 2
 
 
@@ -64,14 +64,26 @@ def search(
     scratch = from_scratch or prescribed is not None
     run = Run(memory, method, whole_number("seed", seed, 0), prescribed, scratch, deadline)
     run.begin()
-    brief = deadline.remaining <= _SECONDS_FOR_THREADS or (rounds is not None and rounds <= 3)
-    with workers(jobs, scheduler, brief) as pool, _saving(memory, checkpoint) as save:
-        while not (run.is_settled() or deadline.expired or memory.rounds == last_round):
-            for _ in run.play_round(pool):
-                if progress:
-                    progress(int(deadline.elapsed), int(min(time_limit or 0, 10**9)))
-            save()
+
+    def is_over() -> bool:
+        return run.is_settled() or deadline.expired or memory.rounds == last_round
+
+    with _saving(memory, checkpoint) as save:
+        # Threads start at once and compile only once. Processes take over if the search goes on.
+        for brief in [False] if scheduler else [True, False]:
+            with workers(jobs, scheduler, brief) as pool:
+                while not (is_over() or (brief and _is_long(deadline))):
+                    for _ in run.play_round(pool):
+                        if progress:
+                            progress(int(deadline.elapsed), int(min(time_limit or 0, 10**9)))
+                    save()
+            if is_over():
+                break
     return run.result()
+
+
+def _is_long(deadline: Deadline) -> bool:
+    return deadline.elapsed > _SECONDS_FOR_THREADS and deadline.remaining > 3 * _SECONDS_FOR_THREADS
 
 
 @contextmanager
