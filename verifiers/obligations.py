@@ -91,7 +91,7 @@ class Obligations(Generic[Kind]):
         first, r = int(self.order[part]), self.condition.r
         later: list[int] = self.order[part + 1 :].tolist() if r > 1 else []
         for rest in combinations(later, r - 1):
-            yield (first, *rest)
+            yield (first,) + rest  # noqa: RUF005 (mypy cannot type *rest here)
 
     def open_batches(self) -> list[np.ndarray]:
         """The open parts, in batches enough to keep every core busy to the end."""
