@@ -125,10 +125,11 @@ def _collect(
 ) -> Answers:
     """Nothing is kept unless every file is sound."""
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    collected, new = Answers(rounds), {}
+    collected = Answers(rounds)
+    new: dict[str, float] = {}
     named = {Path(path).resolve() for path in paths}
-    for path in files.answers_files():
-        collected.read(path, sheet if path.resolve() in named else None)
+    for own in files.answers_files():
+        collected.read(own, sheet if own.resolve() in named else None)
     for path in paths:
         new |= collected.read(path, sheet)
     if new:

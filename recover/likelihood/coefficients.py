@@ -127,7 +127,7 @@ def _score_signs(state: State, owner: int, column: int) -> tuple[float, float]:
 
 
 @subroutine
-def _weight_above(crossings: np.ndarray, weights: np.ndarray, count: int, value: float) -> int:
+def _weight_above(crossings: np.ndarray, weights: np.ndarray, count: int, value: float) -> np.int64:
     total = np.int32(0)
     for at in range(count):
         total = np.int32(total + weights[at] * (value < crossings[at]))

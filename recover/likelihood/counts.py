@@ -36,7 +36,7 @@ def unseen_coefficients(task: Task, evidence: Evidence, vectors: np.ndarray) -> 
     """About how many coefficients ``vectors`` lack, judging by the queries that miss them all."""
     missed = np.ones(len(evidence.answers), bool)
     missed[evidence.queries[:, vectors.any(axis=0)].indices] = False
-    room = max(1, task.components * task.sparsity - np.count_nonzero(vectors))
+    room = max(1, task.components * task.sparsity - int(np.count_nonzero(vectors)))
     counts = np.geomspace(room, 0.25, 24)
     met = -np.expm1(-np.outer(evidence.densities[missed], counts / task.components))
     return float(counts[_costs(task, evidence.answers[missed], met).sum(axis=0).argmin()])
