@@ -17,7 +17,9 @@ from designkit.cli.options import (
 )
 from designkit.cli.output import progress_bar, report, table
 from designkit.cli.printing import pools, print_csv
-from verifiers.errors import OutOfTime
+from verifiers.errors import InputError, OutOfTime
+
+_MOST_JSON_ONES = 10**7
 
 
 @click.command()
@@ -67,6 +69,9 @@ def generate(
     facts = {name: value for name, value in vars(plan).items() if not name.startswith("_")}
     if dry_run:
         return report(facts, _summary(facts) + _runners_up(plan), as_json)
+    if as_json and not output and plan.columns * plan.max_pools_per_sample > _MOST_JSON_ONES:
+        size = f"{plan.rows:,} x {plan.columns:,}"
+        raise InputError(f"a design of {size} is too large to list in JSON; add -o FILE")
     try:
         with progress_bar("Verifying") as progress:
             design = plan.build(seed, verify, time_limit, progress)

@@ -6,7 +6,7 @@ r * t * a positions, and there the inner design separates them.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,9 @@ from verifiers.matrix import Matrix, column_weights, from_rows
 _CHUNK = 2**16
 # Dropping symbols means listing every word first, which must stay in proportion to the job.
 _MOST_WORDS_PER_COLUMN, _FEW_WORDS = 12, 2**20
+
+Runs = Sequence[tuple[Recipe, int]]
+"""Inner designs, each with the number of consecutive positions that use it."""
 
 
 class Code(NamedTuple):
@@ -37,11 +40,15 @@ class Code(NamedTuple):
     def can_drop_symbols(self, columns: int) -> bool:
         return columns < self.size <= max(_FEW_WORDS, _MOST_WORDS_PER_COLUMN * columns)
 
-    def words_left(self, alphabets: Sequence[int]) -> int:
-        """The words that are sure to remain if each position keeps only its commonest symbols."""
+    def words_left(self, alphabets: Iterable[tuple[int, int]]) -> int:
+        """The words that are sure to remain if each position keeps only its commonest symbols.
+
+        ``alphabets`` pairs a number of symbols with the number of positions that keep so many.
+        """
         words = self.size
-        for alphabet in alphabets:
-            words = -(-words * alphabet // self.q)
+        for alphabet, positions in alphabets:
+            for _ in range(positions if alphabet < self.q else 0):
+                words = -(-words * alphabet // self.q)
         return words
 
     def even_alphabet(self, columns: int) -> float:
@@ -65,27 +72,28 @@ def least_dimension(q: int, words: int) -> int:
     return next(dimension for dimension in range(2, 64) if q**dimension >= words)
 
 
-def concatenated(code: Code, inners: Sequence[Recipe], text: str, only: int = 0) -> Recipe:
-    """Position i uses ``inners[i]``, and keeps only as many symbols as that has columns.
+def concatenated(code: Code, runs: Runs, text: str, only: int = 0) -> Recipe:
+    """Each position keeps only as many symbols as its inner design has columns.
 
     Taking ``only`` the first words, with every symbol kept, makes the pools smaller.
     """
-    alphabets = [min(inner.columns, code.q) for inner in inners]
-    columns = min(only or code.size, code.words_left(alphabets))
+    runs = [(inner, positions) for inner, positions in runs if positions]
+    left = code.words_left((inner.columns, positions) for inner, positions in runs)
     sharing = code.most_on_one_symbol(only or code.size)
 
     def build(job: Job) -> Matrix:
-        distinct = dict(zip(map(id, inners), zip(inners, alphabets, strict=True), strict=True))
-        built = {key: inner.matrix(job, size) for key, (inner, size) in distinct.items()}
-        return substitute(words(code, alphabets, job.columns), [built[id(i)] for i in inners])
+        inners: list[Matrix] = []
+        for inner, positions in runs:
+            inners += [inner.matrix(job, min(inner.columns, code.q))] * positions
+        return substitute(words(code, [inner.shape[1] for inner in inners], job.columns), inners)
 
     return Recipe(
         text=text,
-        rows=sum(inner.rows for inner in inners),
-        columns=columns,
-        weight=sum(inner.weight for inner in inners),
-        pool_size=sharing * max(inner.pool_size for inner in inners),
-        regular=all(inner.regular for inner in inners),
+        rows=sum(inner.rows * positions for inner, positions in runs),
+        columns=min(only or left, left),
+        weight=sum(inner.weight * positions for inner, positions in runs),
+        pool_size=sharing * max(inner.pool_size for inner, _ in runs),
+        regular=all(inner.regular for inner, _ in runs),
         build=build,
     )
 

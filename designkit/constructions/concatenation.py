@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from designkit.constructions import reed_solomon
-from designkit.constructions.codes import Code, concatenated
+from designkit.constructions.codes import Code, Runs, concatenated
 from designkit.constructions.goals import (
     critical_pairs,
     least_useful_weight,
     margin_of,
     narrowest,
+    sperner_is_best,
     with_margin,
 )
 from designkit.constructions.recipe import Need, Planner, Recipe, construction
@@ -42,7 +43,7 @@ def _has_better_ways(need: Need) -> bool:
     """BCH designs serve k = 1, and Sperner's are the smallest that there are."""
     if isinstance(need.goal, Distance):
         return need.goal.sparsity == 1
-    return need.goal == Cover(1, 1, 1) and need.max_pool_size == math.inf
+    return sperner_is_best(need)
 
 
 def _around_widest(
@@ -83,7 +84,7 @@ def around(outer: Code, inner_goal: Condition, need: Need, planner: Planner) -> 
         return
     if not (whole := planner.best(inner_need)):
         return
-    yield with_inner_designs(outer, [whole] * outer.length, n if need.max_pool_size < n else 0)
+    yield with_inner_designs(outer, [(whole, outer.length)], n if need.max_pool_size < n else 0)
     if not mixable:
         return
     # A few symbols go from every position, or as many as can from one.
@@ -94,15 +95,15 @@ def around(outer: Code, inner_goal: Condition, need: Need, planner: Planner) -> 
     sizes = sorted({alone, even, *range(max(alone, outer.q - _MOST_SYMBOLS_DROPPED), outer.q)})
     smaller = filter(None, (planner.best(inner_need._replace(columns=size)) for size in sizes))
     widest = {inner.rows: inner for inner in [*smaller, whole]}
-    if inners := _cheapest_mixture(outer, list(widest.values()), n):
-        yield with_inner_designs(outer, inners)
+    if runs := _cheapest_mixture(outer, list(widest.values()), n):
+        yield with_inner_designs(outer, runs)
 
 
 def _share(limit: float, parts: int) -> float:
     return limit if limit == math.inf else limit // parts
 
 
-def _cheapest_mixture(outer: Code, choices: list[Recipe], columns: int) -> list[Recipe] | None:
+def _cheapest_mixture(outer: Code, choices: list[Recipe], columns: int) -> Runs | None:
     """Give some positions one inner design, and as many as can be a narrower one."""
     losses = [math.log(outer.q / min(inner.columns, outer.q)) for inner in choices]
     allowance = math.log(outer.size / (columns - 1))
@@ -117,10 +118,10 @@ def _cheapest_mixture(outer: Code, choices: list[Recipe], columns: int) -> list[
     if not mixtures:
         return None
     _, count, narrow, wide = min(mixtures, key=lambda mixture: mixture[0])
-    return [narrow] * count + [wide] * (outer.length - count)
+    return [(narrow, count), (wide, outer.length - count)]
 
 
-def with_inner_designs(outer: Code, inners: list[Recipe], only: int = 0) -> Recipe:
-    parts = (inners[0],) if inners[0] is inners[-1] else (inners[0], inners[-1])
+def with_inner_designs(outer: Code, runs: Runs, only: int = 0) -> Recipe:
+    parts = tuple(inner for inner, positions in runs if positions)
     text = f"{outer.name}, with a column of an inner design for each symbol"
-    return replace(concatenated(outer, inners, text, only), parts=parts)
+    return replace(concatenated(outer, runs, text, only), parts=parts)

@@ -4,6 +4,7 @@ A word has one row in each group, so it meets a column that lies within j groups
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
@@ -29,13 +30,18 @@ def filled_groups(need: Need, planner: Planner) -> Iterator[Recipe]:
     for outer in reed_solomon.codes(goal.t, goal.margin, need.columns):
         if outer.size > min(_LARGEST_CODE, 4 * need.columns) or outer.length > need.max_weight:
             continue
-        for points in (outer.q, outer.q + 1):
-            if lines := planner.once(_most_lines, points, goal.t + goal.margin):
-                yield _filled(outer, lines)
+        yield from _fillings(outer, goal.t + goal.margin)
         if goal == Cover(1, 3, 1) and outer.dimension == 3:
             yield _with_fano_pairs(outer)
 
 
+@lru_cache(maxsize=1024)
+def _fillings(outer: Code, size: int) -> tuple[Recipe, ...]:
+    packings = (_most_lines(points, size) for points in (outer.q, outer.q + 1))
+    return tuple(_filled(outer, lines) for lines in packings if lines)
+
+
+@lru_cache(maxsize=1024)
 def _most_lines(points: int, size: int) -> Recipe | None:
     """The most sets of at least ``size`` of the points, no two of which share two."""
     if points < size:

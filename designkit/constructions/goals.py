@@ -1,7 +1,10 @@
 """What the two integer conditions have in common, for constructions that serve both."""
 
+import math
+
 from msgspec.structs import replace
 
+from designkit.constructions.recipe import Need
 from verifiers.conditions import Condition, Cover
 
 
@@ -24,6 +27,11 @@ def narrowest(goal: Condition) -> int:
 def least_useful_weight(goal: Condition) -> int:
     """Lighter columns need rows of their own, so that nothing beats testing each item alone."""
     return goal.t + goal.margin if isinstance(goal, Cover) else 1
+
+
+def sperner_is_best(need: Need) -> bool:
+    """Whether Sperner's theorem leaves other constructions nothing to gain."""
+    return need.goal == Cover(1, 1, 1) and need.max_pool_size == math.inf
 
 
 def critical_pairs(goal: Condition) -> int:

@@ -87,4 +87,4 @@ def around_hyperplanes(need: Need, planner: Planner) -> Iterator[Recipe]:
             length = goal.r * goal.t * (dimension - 1) + -(-goal.margin // margin)
             if length <= reed_solomon.longest(q, dimension):
                 outer = reed_solomon.code(q, dimension, length)
-                yield with_inner_designs(outer, [inner] * length, n)
+                yield with_inner_designs(outer, [(inner, length)], n)

@@ -19,9 +19,11 @@ FAILURE_PROBABILITY = 1e-6
 """For a design too large to verify. One that is verified is drawn again if it fails."""
 
 _MOST_STEPS_TO_VERIFY = 10**8
+_MOST_ENTRIES_TO_VERIFY = 10**8
 _STEPS_PER_FAMILY = 100
 _MOST_REPAIRS = 150
 _MOST_ITEMS = 1000
+_MOST_SYMBOLS = 10**12
 
 
 class Risk(NamedTuple):
@@ -73,7 +75,7 @@ def _models(need: Need, risk: Risk, failure: float) -> Iterator[Model]:
         return
     fixed = getattr(claim, "weight", None)
     scale = (risk.zeros + 1) / (claim.alpha if isinstance(claim, RUFF) else 1)
-    if not fixed:
+    if not fixed and scale < _MOST_SYMBOLS:
         for symbols in sorted({round(scale * factor) for factor in (1, 1.3, 1.6, 2, 2.5)}):
             yield from _smallest(partial(Words, symbols=symbols), enough)
     if (weight := fixed or need.max_weight) < math.inf:
@@ -85,7 +87,12 @@ def _smallest(model: Callable[[int], Model], enough: Callable[[Model], bool]) ->
         yield model(size)
 
 
-def steps_to_verify(claim: Claim, n: int) -> float:
+def quick_to_verify(claim: Claim, rows: int, n: int) -> bool:
+    small = rows * n <= _MOST_ENTRIES_TO_VERIFY
+    return small and _steps_to_verify(claim, n) <= _MOST_STEPS_TO_VERIFY
+
+
+def _steps_to_verify(claim: Claim, n: int) -> float:
     """An estimate from above: the verifier branches on the columns that share a row."""
     condition = claim.condition(0, 1)
     if isinstance(condition, Distance):
@@ -116,23 +123,29 @@ def _unverified(model: Model, need: Need, risk: Risk, text: str) -> Recipe:
 
 @construction("random", Claim, "the union bound, with exact binomial tails")
 def random_design(need: Need, planner: Planner) -> Iterator[Recipe]:
+    verified = list(_verified(need))
+    yield from verified
+    for risk in () if verified else _risks(need.goal, need.columns):
+        for model in _models(need, risk, FAILURE_PROBABILITY):
+            yield _unverified(model, need, risk, str(model))
+
+
+def _verified(need: Need) -> Iterator[Recipe]:
     claim, n = need.goal, need.columns
-    if (steps := steps_to_verify(claim, n)) > _MOST_STEPS_TO_VERIFY:
-        for risk in _risks(claim, n):
-            for model in _models(need, risk, FAILURE_PROBABILITY):
-                yield _unverified(model, need, risk, str(model))
+    if (steps := _steps_to_verify(claim, n)) > _MOST_STEPS_TO_VERIFY:
         return
     # Each spare column pays for one fault, but makes faults likelier. By Markov's inequality at
     # least half of all draws have no more faults than spare columns.
     spare = min(_MOST_REPAIRS, int(_MOST_STEPS_TO_VERIFY / steps), n // _columns_in_a_fault(claim))
     for risk in _risks(claim, n + spare):
         for model in _models(need, risk, (spare + 1) / 2):
-            yield _unverified(model, need, risk, str(model)).then(
-                "verified" + f", with up to {spare} faulty columns replaced" * (spare > 0),
-                basis=Basis.COMPUTATION,
-                failure_probability=None,
-                build=partial(draw_verified, model, claim, spare),
-            )
+            if quick_to_verify(claim, model.rows, n):
+                yield _unverified(model, need, risk, str(model)).then(
+                    "verified" + f", with up to {spare} faulty columns replaced" * (spare > 0),
+                    basis=Basis.COMPUTATION,
+                    failure_probability=None,
+                    build=partial(draw_verified, model, claim, spare),
+                )
 
 
 def _columns_in_a_fault(claim: Claim) -> int:

@@ -3,8 +3,9 @@
 import importlib
 import math
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -85,6 +86,11 @@ class Recipe(Struct, frozen=True, kw_only=True):
         """The recipe that follows this one with a further step."""
         return replace(self, text=f"{self.text}; {step}", **{"symmetries": None} | changes)
 
+    @property
+    def ones_per_column(self) -> float:
+        """At most; or on average, in a random design."""
+        return self.weight if self.density == 1 else self.rows * self.density
+
     def within_limits(self, need: Need) -> bool:
         regular = self.regular or not need.regular
         return regular and self.weight <= need.max_weight and self.pool_size <= need.max_pool_size
@@ -150,15 +156,21 @@ def registered() -> list[Construction]:
     )
 
 
-def nearby(stock: Iterable[Recipe], need: Need) -> list[Recipe]:
-    """Of many recipes of fixed size, the few that could be fitted best to the need."""
-    wide: list[Recipe] = []
-    narrow: list[Recipe] = []
-    for recipe in stock:
-        if recipe.pool_size <= need.max_pool_size and (
-            recipe.weight - recipe.spare <= need.max_weight and (recipe.regular or not need.regular)
-        ):
-            (wide if recipe.columns >= need.columns else narrow).append(recipe)
-    wide.sort(key=lambda recipe: recipe.rows - recipe.spare)
-    narrow.sort(key=lambda recipe: recipe.rows - recipe.spare - recipe.columns)
-    return wide[:8] + narrow[:3]
+class Shelf:
+    """Many recipes of fixed size, sorted once for all the needs that ask for them."""
+
+    def __init__(self, stock: Sequence[Recipe]) -> None:
+        self._by_rows = sorted(stock, key=lambda recipe: recipe.rows - recipe.spare)
+        self._by_gain = sorted(stock, key=lambda each: each.rows - each.spare - each.columns)
+
+    def nearby(self, need: Need) -> Iterator[Recipe]:
+        """The few that could be fitted best to the need."""
+
+        def allowed(recipe: Recipe) -> bool:
+            light = recipe.weight - recipe.spare <= need.max_weight
+            regular = recipe.regular or not need.regular
+            return light and regular and recipe.pool_size <= need.max_pool_size
+
+        n = need.columns
+        yield from islice(filter(allowed, (r for r in self._by_rows if r.columns >= n)), 8)
+        yield from islice(filter(allowed, (r for r in self._by_gain if r.columns < n)), 3)

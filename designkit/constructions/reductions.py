@@ -97,7 +97,7 @@ def _padded(recipe: Recipe, weight: int, columns: int) -> Recipe:
 
 def separating_size(components: int, sparsity: int) -> int:
     """Two families differ in the count of some set of at most this many columns."""
-    return min(sparsity, components.bit_length())
+    return Distance(components, sparsity, 1).sufficient_cover().r
 
 
 @construction(None, Distance)

@@ -24,6 +24,7 @@ def longest(q: int, dimension: int) -> int:
     return q + (2 if dimension == 3 and q % 2 == 0 else 1)
 
 
+@lru_cache(maxsize=4096)
 def code(q: int, dimension: int, length: int) -> Code:
     """The polynomials of degree below ``dimension``: any two agree in fewer positions than that."""
     name = f"Reed-Solomon code of length {length} and dimension {dimension} over GF({q})"
@@ -59,12 +60,12 @@ def codes(pairs: int, margin: int, columns: int, least_q: int = 2) -> tuple[Code
     return tuple(found)
 
 
+@lru_cache(maxsize=4096)
 def one_hot(outer: Code, dropped: int = 0, only: int = 0) -> Recipe:
     """One row a symbol, less ``dropped`` rows spread evenly over the positions."""
     text = outer.name + (f", less {dropped} of its rows and their columns" if dropped else "")
-    sizes = _alphabets(outer, dropped)
-    inners = {size: alone(size, 1) for size in set(sizes)}
-    recipe = concatenated(outer, [inners[size] for size in sizes], text, only)
+    runs = [(alone(size, 1), positions) for size, positions in _alphabets(outer, dropped)]
+    recipe = concatenated(outer, runs, text, only)
     if dropped or only:
         return recipe
     return replace(recipe, symmetries=partial(_translations, outer))
@@ -82,9 +83,9 @@ def shortest_one_hot(outer: Code, columns: int) -> Recipe:
     return one_hot(outer, low)
 
 
-def _alphabets(outer: Code, dropped: int) -> list[int]:
+def _alphabets(outer: Code, dropped: int) -> list[tuple[int, int]]:
     each, more = divmod(dropped, outer.length)
-    return [outer.q - each - 1] * more + [outer.q - each] * (outer.length - more)
+    return [(outer.q - each - 1, more), (outer.q - each, outer.length - more)]
 
 
 def _translations(outer: Code) -> Iterator[np.ndarray]:

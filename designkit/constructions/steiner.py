@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from designkit.constructions import geometries
 from designkit.constructions.groups import Blocks, orbit, projective_group, translations
 from designkit.constructions.matrices import canonical, from_table
-from designkit.constructions.recipe import Need, Planner, Recipe, construction, nearby
+from designkit.constructions.recipe import Need, Planner, Recipe, Shelf, construction
 from designkit.constructions.residuals import Parent, cut_down
 from designkit.fields import finite_field, prime_power
 from verifiers.conditions import Cover
@@ -152,10 +152,11 @@ def as_columns(system: System, margin: int) -> Recipe:
     )
 
 
-def _packings(goal: Cover) -> list[Recipe]:
+@lru_cache(maxsize=256)
+def _packings(goal: Cover) -> Shelf:
     """Two blocks share fewer points than the strength."""
     least = ((system, goal.t * (system.strength - 1) + goal.margin) for system in systems())
-    return [as_columns(system, size) for system, size in least if size <= system.size <= 2 * size]
+    return Shelf([as_columns(each, size) for each, size in least if size <= each.size <= 2 * size])
 
 
 @construction("steiner", Cover)
@@ -163,7 +164,7 @@ def blocks_as_columns(need: Need, planner: Planner) -> Iterator[Recipe]:
     goal = need.goal
     if goal.r > 1 or goal.t == 0:
         return
-    yield from nearby(planner.once(_packings, goal), need)
+    yield from _packings(goal).nearby(need)
     middle = math.isqrt(6 * need.columns)
     if goal.t + goal.margin == 3 and middle < _MOST_TRIPLE_POINTS:
         orders = (

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from designkit import catalog
-from designkit.constructions.recipe import Need, Planner, Recipe, construction, nearby
+from designkit.constructions.goals import sperner_is_best
+from designkit.constructions.recipe import Need, Planner, Recipe, Shelf, construction
 from designkit.constructions.residuals import Parent, cut_down, derived
 from designkit.design import Basis
-from verifiers.conditions import Cover, Distance, implies
+from verifiers.conditions import Condition, Cover, Distance, implies
 
 SOURCE = "designkit's catalog"
 
@@ -28,20 +29,18 @@ def _as_recipe(entry: catalog.Entry) -> Recipe:
     )
 
 
-def _stock() -> tuple[dict[int, list[Parent]], list[tuple[Distance, Recipe]]]:
-    """The cover-free entries by r, and the resolvable ones."""
-    covers: dict[int, list[Parent]] = {}
-    resolvable = []
-    for entry in catalog.entries():
-        known = entry.claim.condition(entry.rows, entry.max_column_weight)
-        if isinstance(known, Distance):
-            resolvable.append((known, _as_recipe(entry)))
-            continue
-        parent = _as_parent(entry, known.capped(entry.columns))
-        covers.setdefault(known.r, []).append(parent)
-        if known.r > 1:
-            covers.setdefault(known.r - 1, []).append(derived(parent))
-    return covers, resolvable
+def _stock() -> list[tuple[catalog.Entry, Condition]]:
+    return [(e, e.claim.condition(e.rows, e.max_column_weight)) for e in catalog.entries()]
+
+
+def _parents(planner: Planner, r: int) -> list[Parent]:
+    """The cover-free entries for this r, and those derived from the entries for r + 1."""
+    parents = []
+    for entry, known in planner.once(_stock):
+        if isinstance(known, Cover) and known.r in (r, r + 1):
+            parent = _as_parent(entry, known.capped(entry.columns))
+            parents.append(parent if known.r == r else derived(parent))
+    return parents
 
 
 def _as_parent(entry: catalog.Entry, known: Cover) -> Parent:
@@ -57,28 +56,27 @@ def _as_parent(entry: catalog.Entry, known: Cover) -> Parent:
 
 
 def _serving(planner: Planner, goal: Cover) -> list[Parent]:
-    parents = planner.once(_stock)[0].get(goal.r, ())
+    parents = planner.once(_parents, planner, goal.r)
     return [parent for parent in parents if parent.margin_against(goal.t) >= goal.margin]
 
 
-def _with_spare(planner: Planner, goal: Cover | Distance) -> list[Recipe]:
+def _with_spare(planner: Planner, goal: Condition) -> Shelf:
     if isinstance(goal, Cover):
         spares = [
             (p.recipe, p.margin_against(goal.t) - goal.margin) for p in _serving(planner, goal)
         ]
     else:
-        stock = planner.once(_stock)[1]
         spares = [
-            (recipe, known.distance - goal.distance)
-            for known, recipe in stock
-            if implies(known, goal)
+            (_as_recipe(entry), known.distance - goal.distance)
+            for entry, known in planner.once(_stock)
+            if isinstance(known, Distance) and implies(known, goal)
         ]
-    return [replace(recipe, spare=spare) for recipe, spare in spares]
+    return Shelf([replace(recipe, spare=spare) for recipe, spare in spares])
 
 
 @construction("catalog", Cover | Distance, SOURCE)
 def catalog_designs(need: Need, planner: Planner) -> Iterator[Recipe]:
     if isinstance(need.goal, Cover) and need.goal.r > 1:
         yield from cut_down(planner.once(_serving, planner, need.goal), need)
-    else:
-        yield from nearby(planner.once(_with_spare, planner, need.goal), need)
+    elif need.method or not sperner_is_best(need):
+        yield from planner.once(_with_spare, planner, need.goal).nearby(need)

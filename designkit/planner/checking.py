@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from msgspec.structs import replace
 
-from designkit.constructions.randomized import steps_to_verify
+from designkit.constructions.randomized import quick_to_verify
 from designkit.constructions.recipe import Job
 from designkit.design import Basis, Design
 from verifiers.claims import RUFF, Claim
@@ -15,7 +15,6 @@ from verifiers.errors import OutOfTime
 from verifiers.matrix import column_weights
 from verifiers.verdict import Status
 
-_QUICK_STEPS = 10**8
 _QUICK_SECONDS = 1.0
 _MOST_OVERLAP_STEPS = 2 * 10**9
 _MOST_OVERLAP_COLUMNS = 3000
@@ -44,7 +43,7 @@ def _status(design: Design, insist: bool, job: Job) -> Status:
     claim = cast(Claim, design.provenance.claim)
     if _overlaps_suffice(design, claim):
         return Status.HOLDS
-    if not insist and steps_to_verify(claim, design.shape[1]) > _QUICK_STEPS:
+    if not insist and not quick_to_verify(claim, *design.shape):
         return Status.UNDECIDED
     from designkit.verification import verify
 

@@ -60,8 +60,10 @@ def plan(
         need = need._replace(columns=_most_columns(search, need, rows))
     bound = fewest_rows(claim, need.columns, pool, weight)
     if bound.rows > rows:
-        shown = f"{claim} with {need.columns:,} columns needs at least {bound.rows:,} rows"
-        raise Impossible(f"{shown}, by {bound.reason}")
+        shown = f"{_asked(need)} needs at least {bound.rows:,} rows, by {bound.reason}"
+        if m is None:  # such a design may well exist
+            raise NoKnownRecipe(f"{shown}, and planning stops at {MAX_ROWS:,} rows")
+        raise Impossible(shown)
     offers = search.offers(need)
     chosen = next((offer for offer in offers if offer.rows <= rows), None)
     if chosen is None:
@@ -96,8 +98,12 @@ def _most_columns(search: Search, need: Need, rows: int) -> int:
     return proved
 
 
+def _asked(need: Need) -> str:
+    return f"{need.goal} with {need.columns:,} column{'s' * (need.columns > 1)}"
+
+
 def _nothing_fits(need: Need, offers: list[Recipe], rows: int, bound: Bound) -> str:
-    asked = f"{need.goal} with {need.columns:,} columns"
+    asked = _asked(need)
     asked += f" by the method {need.method}" if need.method else ""
     asked += " within these limits" if min(need.max_pool_size, need.max_weight) < math.inf else ""
     if offers and (known := min(offer.rows for offer in offers)) <= MAX_ROWS:
@@ -105,6 +111,8 @@ def _nothing_fits(need: Need, offers: list[Recipe], rows: int, bound: Bound) -> 
             f"no known recipe for {asked} has at most {rows:,} rows: "
             f"the smallest has {known:,}, and the lower bound is {bound.rows:,}"
         )
+    if not need.method and need.max_pool_size == need.max_weight == math.inf:
+        asked += f" in at most {rows:,} rows"
     return f"no known recipe gives {asked}, though we cannot prove it impossible"
 
 

@@ -62,10 +62,13 @@ class Plan:
         """
         recipe = self._chosen
         job = Job(self.columns, whole_number("seed", seed, 0), Deadline(time_limit), progress)
-        ones = min(self.columns * recipe.weight * recipe.density, self.rows * self.max_pool_size)
+        ones = min(self.columns * recipe.ones_per_column, self.rows * self.max_pool_size)
         if max(ones, self.rows, self.columns) > MAX_ONES:
             size = f"{self.rows:,} x {self.columns:,}"
-            raise InputError(f"a design of {size} can be planned, but is too large to build")
+            raise InputError(
+                f"a design of {size} can be planned, but is too large to build "
+                f"(over {MAX_ONES:,} ones); ask for fewer columns"
+            )
         matrix = recipe.matrix(job)
         if matrix.shape != (self.rows, self.columns):
             raise RuntimeError(f"{self.recipe} gave the shape {matrix.shape}")

@@ -1,6 +1,7 @@
 """The search over constructions, derivations and the catalog. It builds nothing."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,8 @@ _PLAINEST = ["identity", "sperner", "all-subsets", "steiner", "reed-solomon"]
 _RUNGS = [2**power for power in (0, 2, 3, 4, 5, 6, 7, 8, 10, 13, 16, 20, 26)]
 # A derivation is worked out as a runner-up only if it comes this close to the best.
 _CLOSE = 1.1
+# So many rows often hold all the columns that we plan for, which is quick to find out.
+_MANY_ROWS = 5000
 
 
 def _size(recipe: Recipe) -> tuple[bool, int]:
@@ -44,8 +47,11 @@ def _named(recipe: Recipe, method: str, source: str) -> Recipe:
 
 def _ceiling(found: dict[str, Recipe], method: str | None, late: bool, every_method: bool) -> float:
     """The rows past which a further offer of this method is of no interest."""
-    proved = {name: each.rows for name, each in found.items() if each.basis is not Basis.PROBABLE}
-    best, own = min(proved.values(), default=math.inf), proved.get(method or "", math.inf)
+    best = own = math.inf
+    for name, recipe in found.items():
+        if recipe.basis is not Basis.PROBABLE:
+            best = recipe.rows if recipe.rows < best else best
+            own = recipe.rows if name == method else own
     if not every_method:
         return best
     return min(own, _CLOSE * best) if late else own
@@ -66,7 +72,7 @@ class Search:
 
     def best(self, need: Need) -> Recipe | None:
         offers = self._offers.get(need) or self._recalled(need, every_method=False)
-        return next((offer for offer in offers if offer.basis is not Basis.PROBABLE), None)
+        return offers[0] if offers and offers[0].basis is not Basis.PROBABLE else None
 
     def once(self, function: Callable[..., Any], *arguments: Any) -> Any:
         key = (function, *arguments)
@@ -76,7 +82,7 @@ class Search:
 
     def at_least(self, need: Need) -> float:
         """The answer for fewer columns, at one of a few sizes that many needs share."""
-        rung = max(rung for rung in _RUNGS if rung <= need.columns)
+        rung = _RUNGS[bisect_right(_RUNGS, need.columns) - 1]
         recipe = self.best(need._replace(columns=rung))
         return recipe.rows if recipe else 0
 
@@ -122,6 +128,8 @@ class Search:
 
         if not reach(low := need.columns):
             return None
+        if rows >= _MANY_ROWS and reach(MAX_COLUMNS):
+            return MAX_COLUMNS
         high = MAX_COLUMNS
         while low < high:
             far = high > 4 * low

@@ -59,6 +59,7 @@ def test_a_design_that_is_not_known_to_hold_is_not_a_success(cli):
         ("cff -t 2 -n 9 --method magic", "no method"),
         ("cff -t 2 -n 9 --margin 3 --max-pools-per-sample 2", "at least 3 pools"),
         ("cff -t 25 -n 1000000000", "too large to build"),
+        ("cff -t 2 -n 5000000 --json", "add -o FILE"),
         ("ruff -t 2 -n 9 --alpha 2", "alpha"),
     ],
 )

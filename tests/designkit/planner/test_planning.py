@@ -174,6 +174,35 @@ def test_impossible_and_unknown_are_different_answers():
         dk.plan(dk.RobustCoverFree(t=3, alpha=0.2), n=100)
 
 
+def test_a_design_past_the_planners_reach_is_not_called_impossible():
+    with pytest.raises(dk.NoKnownRecipe, match="planning stops"):
+        dk.plan(dk.CoverFree(r=1000, t=1000), 10**6)
+
+
+def test_an_alpha_too_small_for_a_float_is_planned():
+    assert dk.plan(dk.RUFF(t=2, alpha="1e-400"), 50).rows == 50
+
+
+def test_a_random_design_is_refused_by_its_true_number_of_ones(monkeypatch):
+    plan = dk.plan(dk.CoverFree(t=25), 1000, method="random")
+    ones = plan.build(verify=False).matrix.nnz
+    monkeypatch.setattr("designkit.planner.plans.MAX_ONES", ones // 2)
+    with pytest.raises(dk.InputError, match="too large to build"):
+        plan.build(verify=False)
+
+
+def test_a_random_design_too_tall_to_verify_is_only_probable():
+    plan = dk.plan(dk.CoverFree(t=2, margin=10**6), 100, method="random")
+    assert plan.basis is dk.Basis.PROBABLE
+
+
+@pytest.mark.parametrize("t, columns, pool", [(1, 96, 8), (2, 96, 4), (3, 384, 8)])
+def test_small_pools_meet_the_lower_bound(t, columns, pool):
+    plan = dk.plan(dk.CoverFree(t=t), columns, max_pool_size=pool)
+    assert plan.rows == plan.lower_bound.rows == columns * (t + 1) // pool
+    assert plan.build(verify=True).to_numpy().sum(1).max() == pool
+
+
 def test_testing_each_item_alone_is_said_to_be_best():
     assert "alone is the best:" in dk.plan(dk.CoverFree(t=5), 20).note
 
