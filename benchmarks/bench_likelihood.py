@@ -49,7 +49,7 @@ def _learning(seed: int) -> Iterator[Figure]:
 def _experiments(seed: int, scratch: Path) -> Iterator[Figure]:
     import pandas as pd
 
-    for n, budget in ((500, 3000), (5000, 6000)):
+    for n, budget in ((500, 3000), (2000, 4000)):
         folder = scratch / f"study-{n}"
         options = f"-n {n} -l 3 -k 8 --rounds 1 --budget {budget}".split()
         seconds, megabytes = command_cost("mixture", "plan", folder, *options, repeats=1)

@@ -40,6 +40,13 @@ class Draws:
         share = self.families.count(self.family) / len(self.families)
         return min(share, math.exp(-self.doubts.sum()))
 
+    @property
+    def spread(self) -> float:
+        """The greatest ratio of two coefficients of one vector, in the median draw."""
+        sizes = np.abs(self.values)
+        least = sizes.min(axis=2, initial=np.inf, where=sizes > 0)
+        return float(np.median((sizes.max(axis=2, initial=0) / least).max(axis=1)))
+
     def typical(self, count: int) -> np.ndarray:
         """Up to so many draws of the commonest family, from last to first."""
         matching = np.flatnonzero([family == self.family for family in self.families])[::-1]

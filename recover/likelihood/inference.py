@@ -40,6 +40,14 @@ class Belief:
         return allowed and self.confidence >= task.confidence and not self.misfit
 
 
+def uneven(task: Task, draws: Draws) -> bool:
+    """Classifiers' coefficients far apart can be ranked in more ways than a chain visits.
+
+    Its doubts are then too low to aim by or to stop on, so blind queries must settle the family.
+    """
+    return not task.regression and draws.spread > 1000
+
+
 def infer(
     task: Task,
     evidence: Evidence,
@@ -164,7 +172,10 @@ class _Search:
         apart = {d.family: d.score for d in self.found if d.family not in best.families}
         rivals = sum(math.exp((score - best.score) / 2) for score in apart.values())
         fit = check_fit(self.task, self.evidence, best)
-        return Belief(best, float(np.mean(agreeing)) / (1 + rivals + fit.recount), fit)
+        confidence = float(np.mean(agreeing)) / (1 + rivals + fit.recount)
+        if uneven(self.task, best) and len(self.evidence.answers) < 0.8 * blind_budget(self.task):
+            confidence = min(confidence, 0.9 * self.task.confidence)
+        return Belief(best, confidence, fit)
 
     def _chain(self, start: np.ndarray, only: np.ndarray | None = None, unseen: float = 0) -> Chain:
         return Chain(self.task, self.evidence, start, self.random, self.deadline, only, unseen)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from recover.learning.results import Certainty, LearnedSupports
-from recover.likelihood.inference import Belief, infer
+from recover.likelihood.inference import Belief, infer, uneven
 from recover.likelihood.queries import aimed_queries, blind_queries
 from recover.likelihood.schedule import blind_budget, check_size, round_size
 from recover.likelihood.task import Evidence, Task
@@ -41,7 +41,10 @@ def review(
         size *= not belief.fits_worse_than(_HOPELESS)
     queries = None
     if size and not belief.settles(task):
-        queries = aimed_queries(task, evidence, belief, size, random)
+        if belief.confidence > task.confidence / 2 and uneven(task, belief.draws):
+            queries = blind_queries(task, size, random)
+        else:
+            queries = aimed_queries(task, evidence, belief, size, random)
     return Review(_result(task, belief, answered, rounds), belief.draws.solid(), queries)
 
 
