@@ -1,10 +1,12 @@
 """Running independent jobs on the local cores, or on a Dask cluster."""
 
 import os
+import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -38,12 +40,18 @@ def workers(jobs: int | None, scheduler: str | None, brief: bool) -> Iterator[Wo
         settings = {"return_as": "generator", "batch_size": 1, "pre_dispatch": "n_jobs"}
         if not brief:
             settings |= {"initializer": _die_with, "initargs": (os.getpid(),)}
-        with Parallel(count, backend, **settings) as parallel:
-            yield Workers(count, lambda function, items: parallel(map(delayed(function), items)))
+        # After Ctrl-C, joblib would advise the user on the results that were left unused.
+        warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
+        try:
+            with Parallel(count, backend, **settings) as parallel:
+                yield Workers(count, lambda job, items: parallel(map(delayed(job), items)))
+        except BrokenExecutor:
+            raise InputError("a worker was killed, perhaps for memory; try fewer --jobs") from None
 
 
 def _die_with(parent: int) -> None:
     """The workers of a killed search would otherwise wait minutes for their next trial."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -1,10 +1,11 @@
 from .adding import NotCertified as NotCertified
 from .adding import add as add
+from .adding import prepare as prepare
 from .adding import remove as remove
 from .checking import Finding as Finding
 from .checking import check as check
+from .entry import SHIPPED as SHIPPED
 from .entry import Entry as Entry
-from .store import SHIPPED as SHIPPED
 from .store import entries as entries
 from .store import find as find
 from .store import get as get

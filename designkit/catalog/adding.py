@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
@@ -11,6 +12,7 @@ from msgspec.structs import fields, replace
 from designkit.bounds import fewest_rows
 from designkit.catalog import body
 from designkit.catalog.entry import (
+    SHIPPED,
     SUFFIX,
     Entry,
     Evidence,
@@ -19,7 +21,7 @@ from designkit.catalog.entry import (
     entry_text,
     read_entry,
 )
-from designkit.catalog.store import NAME, SHIPPED, entries, user_folder
+from designkit.catalog.store import NAME, entries, user_folder
 from designkit.design import Design, as_design
 from designkit.files import PathLike, atomic_write
 from designkit.formats.limits import check_shape
@@ -73,10 +75,19 @@ def add(
             if not is_reserved and (force or not path.exists()):
                 return _write(replace(entry, path=str(path)), text, proof)
             present = read_entry(shipped if is_reserved else path)
-            if present.claim == claim and present.build() == design:
-                return present
+            if present.claim == claim and present.parse(present.read()) == design:
+                if not entry.proof_path or present.lower_bound.rows >= entry.lower_bound.rows:
+                    return present
+                if not is_reserved:  # the same design, now with a proof
+                    return _write(replace(entry, path=str(path)), text, proof)
     remedy = "" if is_reserved else ", or replace it with --force"
     raise InputError(f"another design is called {path.stem}; choose a name with --name{remedy}")
+
+
+def prepare(folder: PathLike | None = None) -> None:
+    """Make the user's catalog, or fail if ``add`` could not write there. Long jobs call this."""
+    with _locked(place := user_folder(folder)):
+        TemporaryFile(dir=place).close()
 
 
 def remove(name: str, folder: PathLike | None = None) -> None:

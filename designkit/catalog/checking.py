@@ -1,5 +1,6 @@
 """Re-verifying entries from their files: checksums, claim and lower bound."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from designkit.bounds import fewest_rows
 from designkit.catalog.body import max_overlap
 from designkit.catalog.entry import Entry, checksum, read_entry
 from designkit.catalog.store import entry_files, locate
+from designkit.design import Design
 from designkit.files import PathLike
 from designkit.verification import verify
 from designkit.workers import workers
@@ -18,6 +20,8 @@ from verifiers.errors import InputError
 from verifiers.verdict import Status
 
 _ENTRIES_FOR_THREADS = 100
+_SECONDS_TO_CONFIRM = 5
+_confirmed: set[Entry] = set()
 
 
 class Finding(Struct, frozen=True):
@@ -65,6 +69,26 @@ def check(
     return sorted(findings, key=lambda finding: finding.name)
 
 
+def confirm(entry: Entry, design: Design) -> None:
+    """Anyone can rewrite checksums, so a user's entry is verified again when it is first used."""
+    if entry in _confirmed:
+        return
+    status = _claim_status(entry, design, _SECONDS_TO_CONFIRM)
+    if status is Status.FAILS:
+        raise InputError(f"its claim, {entry.claim}, is false; remove the entry")
+    if status is Status.UNDECIDED:
+        logging.getLogger("designkit").warning(
+            "Warning: %s is taken at its word; `designkit catalog check` verifies it.", entry.name
+        )
+    _confirmed.add(entry)
+
+
+def _claim_status(entry: Entry, design: Design, time_limit: float | None) -> Status:
+    if entry.max_overlap not in (None, max_overlap(design.matrix)):
+        raise InputError("its columns do not overlap as its header says")
+    return verify(design, entry.claim, "auto", time_limit).status
+
+
 def _load(path: Path, time_limit: float | None) -> _Job | Finding:
     try:
         entry = read_entry(path)
@@ -78,13 +102,9 @@ def _examine(job: _Job | Finding) -> Finding:
         return job
     deadline = Deadline(job.time_limit)
     try:
-        design = job.entry.parse(job.text)
-        if job.entry.max_overlap not in (None, max_overlap(design.matrix)):
-            raise InputError("its columns do not overlap as its header says")
-        verdict = verify(design, job.entry.claim, "auto", job.time_limit)
-        if not verdict:
-            status, problem = verdict.status, f"its claim, {verdict.claim}"
-        else:
+        status = _claim_status(job.entry, job.entry.parse(job.text), job.time_limit)
+        problem = f"its claim, {job.entry.claim}"
+        if status is Status.HOLDS:
             status, problem = _bound_status(job, deadline), "its lower bound"
     except InputError as error:
         return Finding(job.entry.name, Status.FAILS, str(error), deadline.elapsed)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+import catalogs
 from designkit.files import PathLike
 from designkit.formats.limits import MAX_SIDE
 from verifiers.claims import Claim
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from designkit.design import Design
 
 FORMAT, VERSION = "designkit-catalog-entry", 1
+SHIPPED = Path(catalogs.__file__).parent
 SUFFIX, PROOF_SUFFIX = ".entry", ".proof"
 MAX_HEADER = 2**16
 MAX_BYTES = 2**30
@@ -84,9 +86,19 @@ class Entry(Struct, frozen=True, kw_only=True):
         proof = self.lower_bound.proof
         return Path(self.path).parent / "proofs" / (proof + PROOF_SUFFIX) if proof else None
 
+    @property
+    def is_shipped(self) -> bool:
+        return Path(self.path).parent == SHIPPED
+
     def build(self) -> "Design":
-        """Read the design, and refuse it if its file was changed."""
-        return self.parse(self.read())
+        """Read the design, and refuse it if its file was changed or its claim proves false."""
+        design = self.parse(self.read())
+        if not self.is_shipped:
+            from designkit.catalog.checking import confirm
+
+            with _blaming(self.path):
+                confirm(self, design)
+        return design
 
     def read(self) -> str:
         """The text of the entry's file."""

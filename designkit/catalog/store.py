@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
-import catalogs
-from designkit.catalog.entry import SUFFIX, Entry, read_entry
+from designkit.catalog.entry import SHIPPED, SUFFIX, Entry, read_entry
 from designkit.files import PathLike
 from verifiers.claims import RUFF, Claim
 from verifiers.conditions import Cover, implies
@@ -20,7 +19,6 @@ from verifiers.errors import InputError
 if TYPE_CHECKING:
     from designkit.design import Design
 
-SHIPPED = Path(catalogs.__file__).parent
 FOLDER_VARIABLE = "DESIGNKIT_CATALOG"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 

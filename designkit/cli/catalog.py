@@ -80,8 +80,6 @@ def list_entries(
       designkit catalog list cff -t 3 -r 1 -n 384 -m 60
       designkit catalog list resolvable --optimal
     """
-    from pathlib import Path
-
     wanted = {name: value for name, value in parameters.items() if value is not None}
     if "alpha" in wanted:
         wanted["alpha"] = dk.RUFF(t=1, alpha=wanted["alpha"]).alpha  # read as claims read it
@@ -91,7 +89,7 @@ def list_entries(
         for entry in dk.catalog.entries(kind=kind, folder=folder, **sizes)
         if all(getattr(entry.claim, name, None) == value for name, value in wanted.items())
         and (entry.optimal or not optimal)
-        and not (mine and Path(entry.path).parent == dk.catalog.SHIPPED)
+        and not (mine and entry.is_shipped)
     ]
     if as_json:
         return report(list(map(_facts, chosen)), "", as_json)
@@ -259,6 +257,10 @@ def check_proof(file: str, export: str | None, time_limit: float, as_json: bool)
     Example:
       designkit catalog check-proof none.proof --export formulas
     """
+    from designkit.files import refuse_existing
+
+    if export:
+        refuse_existing(export)
     proof = dk.searching.load_proof(file)
     status = proof.check(time_limit)
     if export and status == "holds":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -18,6 +20,7 @@ from designkit.cli.options import (
 from designkit.cli.output import progress_bar, report
 from designkit.cli.printing import pools, print_csv
 
+_FILE = click.Path(dir_okay=False)
 _EXIT_AS = {"optimal": "holds", "found": "holds", "impossible": "fails", "undecided": "undecided"}
 
 
@@ -41,10 +44,10 @@ _EXIT_AS = {"optimal": "holds", "found": "holds", "impossible": "fails", "undeci
     help="Prescribe a symmetry, as the images of rows 1 to m. May be repeated.",
 )
 @click.option("--rounds", type=int, help="Stop after this many more rounds, as on any machine.")
-@click.option("--checkpoint", type=click.Path(), help="Keep this file up to date, and resume it.")
-@click.option("-o", "--output", type=click.Path(), help="Write the design here.")
+@click.option("--checkpoint", type=_FILE, help="Keep this file up to date, and resume it.")
+@click.option("-o", "--output", type=_FILE, help="Write the design here.")
 @click.option("--add", is_flag=True, help="Add the design to your catalog.")
-@click.option("--proof", type=click.Path(), help="Write the SAT proof here, if there is one.")
+@click.option("--proof", type=_FILE, help="Write the SAT proof here, if there is one.")
 @folder_option
 @worker_options
 @seed_option
@@ -65,7 +68,7 @@ def search(
     """Search for the fewest rows for -n, the most columns for -m, or a design of both sizes.
 
     Without -o or --add the matrix goes to standard output as CSV. The exit status is 0 for a
-    design, 1 if none can exist, and 3 if none was found.
+    design, 1 if none can exist, and 3 if none was found. Ctrl-C keeps the best design so far.
 
     \b
     Example:
@@ -73,45 +76,90 @@ def search(
       designkit search resolvable -l 2 -k 2 -n 20 --add
       designkit search cff -t 2 -m 9 -n 13 --method exact --proof none.proof
     """
-    _check_outputs(output, proof, choices["checkpoint"], force)
+    if folder and not add:
+        raise click.UsageError("--catalog goes with --add")
+    _check_outputs(output, proof, choices["checkpoint"], force, choices["n"])
+    if add:
+        dk.catalog.prepare(folder)
     group = [_permutation(text) for text in generators] or None
-    with progress_bar("Searching") as progress:
-        result = dk.search(claim, group=group, progress=progress, **choices)
+    try:
+        with progress_bar("Searching") as progress:
+            result = dk.search(claim, group=group, progress=progress, **choices)
+    except dk.searching.SearchInterrupted as interruption:
+        _hand_over(interruption.result, output, add, proof, folder, force, as_json)
+        raise click.Abort from None
+    return _hand_over(result, output, add, proof, folder, force, as_json)
+
+
+def _hand_over(
+    result: dk.searching.SearchResult,
+    output: str | None,
+    add: bool,
+    proof: str | None,
+    folder: str | None,
+    force: bool,
+    as_json: bool,
+) -> int:
+    """One write that fails does not stop the others. A design kept nowhere else is printed."""
     design, lines = result.design, _summary(result)
-    facts = {name: value for name, value in vars(result).items() if name != "design"}
-    facts |= dict.fromkeys(["rows", "columns", "recipe", "output", "entry", "proof"])
-    if design is not None:
-        facts |= {"rows": design.shape[0], "columns": design.shape[1]}
-        facts["recipe"] = design.provenance.recipe
-        if output:
+    facts = vars(result) | dict.fromkeys(["rows", "columns", "recipe", "output", "entry", "proof"])
+    del facts["design"]
+    failures: list[str] = []
+    if design is not None and output:
+        with _noting(failures):
             dk.save(design, output, force)
             facts["output"] = output
             lines.append(f"Wrote {output}.")
-        if add:
-            options: Any = {"folder": folder, "proof": result.proof, "time_limit": None}
-            facts["entry"] = dk.catalog.add(design, claim, **options).name
-            lines.append(f"The catalog has it as {facts['entry']}.")
-        if as_json and not (output or add):
-            facts["pools"] = pools(design)
     if proof and result.proof:
-        result.proof.save(proof, force)
-        facts["proof"] = proof
-        lines.append(f"Wrote {proof}; `designkit catalog check-proof` replays it.")
+        with _noting(failures):
+            result.proof.save(proof, force)
+            facts["proof"] = proof
+            lines.append(f"Wrote {proof}; `designkit catalog check-proof` replays it.")
     elif proof:
         lines.append("No SAT proof was made, so none was written.")
-    if design is not None and not (output or add or as_json):
+    if design is not None and add:
+        # What the search verified can be verified again, but a theorem's design may take for ever.
+        patience: Any = {"time_limit": None} if result.improved or result.proof else {}
+        with _noting(failures):
+            entry = dk.catalog.add(
+                design, result.claim, folder=folder, proof=result.proof, **patience
+            )
+            facts["entry"] = entry.name
+            lines.append(f"The catalog has it as {entry.name}.")
+    unkept = None if facts["output"] or facts["entry"] else design
+    if design is not None:
+        facts |= {"rows": design.shape[0], "columns": design.shape[1]}
+        facts["recipe"] = design.provenance.recipe
+    if unkept is None or as_json:
+        facts |= {} if unkept is None else {"pools": pools(unkept)}
+        status = report(facts, "\n".join(lines), as_json, _EXIT_AS[result.status])
+    else:
         click.echo("\n".join(lines), err=True)
-        print_csv(design)
-        return 0
-    return report(facts, "\n".join(lines), as_json, _EXIT_AS[result.status])
+        print_csv(unkept)
+        status = 0
+    if failures:
+        raise dk.InputError("; ".join(failures))
+    return status
 
 
-def _check_outputs(output: str | None, proof: str | None, checkpoint: str, force: bool) -> None:
-    """Before the search, so that its work is not lost."""
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except dk.InputError as error:
+        failures.append(str(error))
+
+
+def _check_outputs(
+    output: str | None, proof: str | None, checkpoint: str | None, force: bool, n: int | None
+) -> None:
+    """Rehearse each write before the search, so that its work is not lost."""
     from pathlib import Path
+    from tempfile import TemporaryDirectory
 
     from designkit.files import refuse_existing
     from designkit.formats.registry import writable_format
+    from designkit.searching.trials import MAX_COLUMNS
 
     paths = [Path(path).resolve() for path in (output, proof, checkpoint) if path]
     if len(set(paths)) < len(paths):
@@ -120,6 +168,13 @@ def _check_outputs(output: str | None, proof: str | None, checkpoint: str, force
         writable_format(output)
     for path in filter(None, [output, proof]):
         refuse_existing(path, force)
+        try:
+            with TemporaryDirectory(prefix=".", dir=Path(path).resolve().parent) as scratch:
+                (rehearsal := Path(scratch, Path(path).name)).touch()
+                if path == output:  # a spreadsheet may be too narrow
+                    dk.save([[1] * min(max(n or 1, 1), MAX_COLUMNS)], rehearsal, force=True)
+        except OSError as error:
+            raise dk.InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _permutation(text: str) -> list[int]:

@@ -12,7 +12,7 @@ from designkit.files import PathLike, refuse_existing
 from designkit.searching.groups.permutations import MAX_ORDER, Group, generate
 from designkit.searching.memory import Memory, recall
 from designkit.searching.packing.shapes import shapes
-from designkit.searching.result import SearchResult
+from designkit.searching.result import SearchInterrupted, SearchResult
 from designkit.searching.rounds import Run, fewest_columns
 from designkit.searching.tactics import METHODS
 from designkit.searching.trials import MAX_COLUMNS, MAX_ROWS
@@ -49,7 +49,8 @@ def search(
 
     ``group`` lists permutations of the ``m`` rows that must permute the columns. ``checkpoint`` is
     a file to keep up to date, and to resume from if it exists. Trials run on ``jobs`` cores (all,
-    by default) or on the Dask cluster at ``scheduler``.
+    by default) or on the Dask cluster at ``scheduler``. Ctrl-C raises ``SearchInterrupted``, a
+    ``KeyboardInterrupt`` that holds the ``result`` so far.
     """
     deadline = Deadline(time_limit)
     n, m = _checked_size(claim, n, m)
@@ -68,17 +69,28 @@ def search(
     def is_over() -> bool:
         return run.is_settled() or deadline.expired or memory.rounds == last_round
 
-    with _saving(memory, checkpoint) as save:
-        # Threads start at once and compile only once. Processes take over if the search goes on.
-        for brief in [False] if scheduler else [True, False]:
-            with workers(jobs, scheduler, brief) as pool:
-                while not (is_over() or (brief and _is_long(deadline))):
-                    for _ in run.play_round(pool):
-                        if progress:
-                            progress(int(deadline.elapsed), int(min(time_limit or 0, 10**9)))
-                    save()
-            if is_over():
-                break
+    def play(brief: bool, save: Callable[[], None]) -> None:
+        with workers(jobs, scheduler, brief) as pool:
+            while not (is_over() or (brief and _is_long(deadline))):
+                for _ in run.play_round(pool):
+                    if progress:
+                        progress(int(deadline.elapsed), int(min(time_limit or 0, 10**9)))
+                save()
+
+    begun_with = memory.best
+    try:
+        with _saving(memory, checkpoint) as save:
+            # Threads start at once and compile only once. Processes take over if it goes on.
+            play(not scheduler, save)
+            if not is_over():
+                play(False, save)
+    except KeyboardInterrupt:
+        raise SearchInterrupted(run.result()) from None
+    except (InputError, MemoryError) as error:
+        if memory.best is begun_with:
+            raise
+        cause = error if isinstance(error, InputError) else "it ran out of memory"
+        logging.getLogger("designkit").warning("Warning: the search ended early: %s", cause)
     return run.result()
 
 

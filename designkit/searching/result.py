@@ -36,3 +36,11 @@ class SearchResult:
     proof: Proof | None
     rounds: int
     seconds: float
+
+
+class SearchInterrupted(KeyboardInterrupt):
+    """Ctrl-C ended a search. ``result`` has the best design that it had by then."""
+
+    def __init__(self, result: SearchResult) -> None:
+        super().__init__()
+        self.result = result

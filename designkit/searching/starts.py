@@ -47,5 +47,6 @@ def neighbours(claim: Claim, rows: int) -> dict[str, Candidate]:
     for entry in fewer + [entry for entry in near if entry.rows > rows][:_MORE_ROWS]:
         with suppress(InputError):
             if entry.columns <= MAX_COLUMNS:
-                found[f"known {entry.rows} x {entry.columns}"] = from_design(entry.build())
+                design = entry.parse(entry.read())  # what comes of it is verified anyway
+                found[f"known {entry.rows} x {entry.columns}"] = from_design(design)
     return found

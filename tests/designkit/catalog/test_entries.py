@@ -178,3 +178,11 @@ def test_the_shipped_catalog_is_out_of_a_users_reach():
     with pytest.raises(dk.InputError, match="no entry"):
         dk.catalog.remove("cff-t2-9x12")
     assert (SHIPPED / "cff-t2-9x12.entry").exists()
+
+
+def test_a_false_claim_under_good_checksums_is_not_passed_on():
+    claim = dk.CoverFree(t=3)
+    rewritten(dk.catalog.add(dk.load("cff-t2-9x12"), TWO, "false"), claim=claim)
+    for use in (lambda: dk.load("false"), lambda: dk.generate(claim, 12, verify=False)):
+        with pytest.raises(dk.InputError, match=r"false\.entry.* is false"):
+            use()

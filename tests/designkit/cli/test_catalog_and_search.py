@@ -1,4 +1,9 @@
+import pytest
+
 import designkit as dk
+from designkit.searching.rounds import Run
+
+ENDLESS = "search cff -t 2 -m 13 --method orbits --from-scratch --jobs 1"
 
 
 def test_list_filters(cli):
@@ -46,3 +51,65 @@ def test_search_reports_each_status(cli):
     assert cli("catalog check-proof none.proof").status == 0
     assert cli("search cff -t 2 -m 30 -n 5000 --time-limit 0").status == 3
     assert len(cli("search cff -t 2 -m 9 --time-limit 0").out.splitlines()) >= 9
+
+
+def after_the_first_find(monkeypatch, accident):
+    consider = Run.consider
+
+    def consider_once(run, found):
+        if consider(run, found) == "holds":
+            accident()
+
+    monkeypatch.setattr(Run, "consider", consider_once)
+
+
+def raising(error):
+    def accident():
+        raise error
+
+    return accident
+
+
+def test_ctrl_c_hands_over_the_best_design(cli, monkeypatch, tmp_path):
+    after_the_first_find(monkeypatch, raising(KeyboardInterrupt))
+    stopped = cli(ENDLESS, "-o a.csv --add --json")
+    assert (stopped.status, stopped.json["status"]) == (130, "found")
+    assert dk.verify(dk.load("a.csv"), dk.CoverFree(t=2))
+    assert dk.load("a.csv").digest == dk.load(stopped.json["entry"]).digest
+    printed = cli(ENDLESS)
+    assert (printed.status, printed.out) == (130, (tmp_path / "a.csv").read_bytes().decode())
+
+
+@pytest.mark.parametrize("error", [MemoryError, dk.InputError("the Dask cluster failed")])
+def test_lost_workers_do_not_cost_the_design(cli, monkeypatch, caplog, error):
+    after_the_first_find(monkeypatch, raising(error))
+    assert cli(ENDLESS, "--json").json["improved"]
+    assert "ended early" in caplog.text
+
+
+def test_a_design_that_cannot_be_written_is_printed(cli, monkeypatch, tmp_path):
+    after_the_first_find(monkeypatch, (tmp_path / "a.csv").touch)
+    late = cli(ENDLESS, "-n 26 -o a.csv")
+    assert (late.status, "a.csv exists" in late.err) == (2, True)
+    assert len(late.out.splitlines()) >= 13
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-o folder.csv --force",
+        "--proof folder.csv --force",
+        f"--proof {'x' * 300}",
+        "--add --catalog file/lab",
+        "--catalog lab",
+        "-n 20000 -o wide.xlsx",
+    ],
+    ids=lambda options: options[:25],
+)
+def test_outputs_are_tried_before_the_search(cli, monkeypatch, tmp_path, options):
+    (tmp_path / "folder.csv").mkdir()
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(Run, "begin", raising(AssertionError("the search began")))
+    refused = cli(ENDLESS, options)
+    assert (refused.status, len(refused.err.splitlines())) == (2, 1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["file", "folder.csv"]
