@@ -44,14 +44,30 @@ def workers(jobs: int | None, scheduler: str | None, brief: bool) -> Iterator[Wo
         warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
         try:
             with Parallel(count, backend, **settings) as parallel:
+                if not brief:
+                    with _deaf():
+                        starting = parallel([delayed(int)()])
+                    list(starting)
                 yield Workers(count, lambda job, items: parallel(map(delayed(job), items)))
         except BrokenExecutor:
             raise InputError("a worker was killed, perhaps for memory; try fewer --jobs") from None
 
 
+@contextmanager
+def _deaf() -> Iterator[None]:
+    """Processes started in here ignore Ctrl-C for good, and leave it to this one to answer."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def _die_with(parent: int) -> None:
     """The workers of a killed search would otherwise wait minutes for their next trial."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
 
     def watch() -> None:
         while os.getppid() == parent:

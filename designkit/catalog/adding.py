@@ -94,7 +94,8 @@ def remove(name: str, folder: PathLike | None = None) -> None:
     """Delete an entry of the user's catalog, and its proof if no other entry needs that."""
     path = _path(user_folder(folder), name)
     if not path.is_file():
-        raise InputError(f"there is no entry {name!r} in {path.parent}")
+        hint = "; shipped entries cannot be removed" * (SHIPPED / path.name).is_file()
+        raise InputError(f"there is no entry {name!r} in {path.parent}{hint}")
     with _locked(path.parent):
         proofs = {entry.name: entry.proof_path for entry in entries(folder=folder)}
         path.unlink(missing_ok=True)

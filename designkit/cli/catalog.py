@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -21,12 +22,15 @@ from designkit.cli.printing import pools, print_csv
 from designkit.cli.reading import design_argument
 from designkit.cli.verify import report_verdict
 
-folder_option = click.option(
-    "--catalog",
-    "folder",
-    type=click.Path(file_okay=False),
-    help="Your catalog's folder.  [default: $DESIGNKIT_CATALOG, or one in your data folder]",
-)
+
+def folder_option(exists: bool = True) -> Callable[[Command], Command]:
+    """A mistyped folder must not pass for an empty catalog, in which everything holds."""
+    return click.option(
+        "--catalog",
+        "folder",
+        type=click.Path(exists, file_okay=False),
+        help="Your catalog's folder.  [default: $DESIGNKIT_CATALOG, or one in your data folder]",
+    )
 
 
 def worker_options(command: Command) -> Command:
@@ -61,7 +65,7 @@ def catalog() -> None:
 @click.option("-m", "max_rows", type=int, metavar="ROWS", help="At most this many.")
 @click.option("--optimal", is_flag=True, help="Only those proved to have the fewest rows.")
 @click.option("--mine", is_flag=True, help="Only those in your own catalog.")
-@folder_option
+@folder_option()
 @json_option
 def list_entries(
     kind: str | None,
@@ -110,7 +114,7 @@ def _bound(entry: dk.catalog.Entry) -> str:
 
 @catalog.command()
 @click.argument("name")
-@folder_option
+@folder_option()
 @json_option
 def show(name: str, folder: str | None, as_json: bool) -> int:
     """Explain what an entry promises, where it came from and how good it is.
@@ -161,7 +165,7 @@ def _meaning(entry: dk.catalog.Entry) -> str:
 @catalog.command()
 @click.argument("name")
 @click.option("-o", "--output", type=click.Path(), help="The suffix chooses the format.")
-@folder_option
+@folder_option()
 @force_option
 @json_option
 def get(name: str, output: str | None, folder: str | None, force: bool, as_json: bool) -> int:
@@ -186,7 +190,7 @@ def get(name: str, output: str | None, folder: str | None, force: bool, as_json:
 @claim_options
 @design_argument
 @click.option("--name", help="The entry's name.  [default: from the claim and the size]")
-@folder_option
+@folder_option(exists=False)
 @time_limit_option()
 @force_option
 @json_option
@@ -210,7 +214,7 @@ def add(claim: dk.Claim, design: dk.Design, name: str | None, as_json: bool, **o
 
 @catalog.command()
 @click.argument("name")
-@folder_option
+@folder_option()
 @json_option
 def remove(name: str, folder: str | None, as_json: bool) -> int:
     """Delete an entry of your catalog.
@@ -225,7 +229,7 @@ def remove(name: str, folder: str | None, as_json: bool) -> int:
 
 @catalog.command()
 @click.argument("names", nargs=-1)
-@folder_option
+@folder_option()
 @worker_options
 @time_limit_option()
 @json_option

@@ -48,7 +48,7 @@ _EXIT_AS = {"optimal": "holds", "found": "holds", "impossible": "fails", "undeci
 @click.option("-o", "--output", type=_FILE, help="Write the design here.")
 @click.option("--add", is_flag=True, help="Add the design to your catalog.")
 @click.option("--proof", type=_FILE, help="Write the SAT proof here, if there is one.")
-@folder_option
+@folder_option(exists=False)
 @worker_options
 @seed_option
 @time_limit_option()

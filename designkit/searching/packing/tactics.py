@@ -90,7 +90,8 @@ def _explore(shape: Shape, task: Task) -> Candidate | None:
 
 
 def _complete(shape: Shape, build: Callable[[], Candidate], task: Task) -> Candidate | None:
-    return _rework(shape, build(), True, task)
+    deadline, parent = Deadline(task.seconds), build()
+    return _rework(shape, parent, True, task._replace(seconds=deadline.remaining))
 
 
 def _rework(shape: Shape, parent: Candidate, classical: bool, task: Task) -> Candidate | None:
@@ -101,12 +102,15 @@ def _rework(shape: Shape, parent: Candidate, classical: bool, task: Task) -> Can
     is_symmetric = bool(parent.generators) and random.random() < 0.85
     packers: list[Packer] = []
     for _ in range(int(np.clip(work / _setup(shape) / 2, 1, 6)) if is_symmetric else 1):
-        if packers and deadline.expired:
-            break
         blocks, group = _start(ones, parent.generators * is_symmetric, shape, classical, random)
-        packers.append(packer := Packer(shape, group))
+        packer = None if deadline.expired else Packer(shape, group)
+        if packer is None or deadline.expired:  # each of these steps may take seconds
+            break
+        packers.append(packer)
         packer.offer(blocks, lock=classical and random.random() < 0.7)
         packer.anneal(work / 8, temperature, random, deadline)
+    if not packers:
+        return None
     packer = max(packers, key=lambda packer: packer.size)
     group = packer.group
     packer.anneal(work / 4, temperature, random, deadline)

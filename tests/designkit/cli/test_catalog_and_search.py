@@ -29,6 +29,7 @@ def test_get_add_check_and_remove(cli, tmp_path):
     assert cli("catalog add cff a.csv -t 2 --name plate --catalog lab").status == 0
     assert cli("catalog check plate --catalog lab --json").json["status"] == "holds"
     assert cli("catalog show plate").status == 2
+    assert cli("catalog check --catalog lba").status == 2
     with (tmp_path / "lab" / "plate.entry").open("a") as stream:
         stream.write("0 1 2\n")
     damaged = cli("catalog check plate --catalog lab")
