@@ -55,6 +55,7 @@ def calibration() -> Iterator[Case]:
         "covered": shaped(covered),
         "equal": shaped([range(3)] * 2),
         "nested": shaped([range(1), range(2), range(4)]),
+        "sizes 1 to 10^3": shaped(covered, powers=3),
         "sizes 1 to 10^6": shaped(covered, powers=6),
         "a faint entry in each": shaped([range(3), range(2, 5)], faint=True),
     }

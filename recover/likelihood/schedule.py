@@ -45,7 +45,7 @@ def round_size(task: Task, evidence: Evidence, rounds: int) -> int:
     left = math.inf if task.rounds is None else task.rounds - rounds
     total = task.budget or blind * min(task.rounds or _PATIENCE, _PATIENCE)
     if not rounds:
-        least = blind * (0.12 if task.regression else 0.04)
+        least = blind * (0.12 if task.regression else 0.09)
         size = min(max(least, total / 2.5 ** min(left - 1, 20)), 0.3 * blind)
         return math.ceil(min(max(_SMALLEST, size), total / 2))
     if left < 1:
