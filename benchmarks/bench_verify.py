@@ -96,23 +96,15 @@ def _against_plain_models(random) -> Iterator[Figure]:
 
 
 def _resolvable(random) -> Iterator[tuple[str, np.ndarray, dk.Claim]]:
-    for components, k, n, rows in [
-        (2, 2, 200, 130),
-        (2, 3, 40, 170),
-        (3, 2, 30, 90),
-        (3, 3, 15, 130),
-    ]:
-        matrix = random.random((rows, n)) < 0.6 / k
-        yield (
-            f"resolvable -l {components} -k {k}",
-            matrix,
-            dk.Resolvable(components=components, sparsity=k),
-        )
+    for components, k, n in [(2, 2, 200), (2, 3, 40), (3, 2, 30), (3, 3, 15)]:
+        claim = dk.Resolvable(components=components, sparsity=k)
+        matrix = shuffled(random, dk.generate(claim, n=n)).matrix
+        yield f"resolvable -l {components} -k {k}", matrix, claim
 
 
 def _through_commands(random, folder: Path) -> Iterator[Figure]:
     code = shuffled(random, dk.generate(T(t=5), n=100_000, method="reed-solomon"))
-    shared = random.random((1100, 200)) < 0.4
+    shared = shuffled(random, dk.generate(T(t=3, r=2), n=200)).matrix
     jobs = [("cff -t 5", code.matrix, T(t=5)), ("cff -r 2 -t 3", shared, T(t=3, r=2))]
     for number, (arguments, matrix, claim) in enumerate([*jobs, *_resolvable(random)]):
         path, certificate = folder / f"{number}.npz", folder / f"{number}.cert"

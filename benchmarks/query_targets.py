@@ -79,6 +79,10 @@ def wrong_facts() -> Iterator[Case]:
     ):
         yield f"{kind}, l=2 told 3", two, {"model": model, "components": 3}
         yield f"{kind}, l=3 told 2", three, {"model": model, "components": 2}
+        covered = shaped([range(3), range(2, 5), range(5)])
+        yield f"{kind}, covered, l=3 told 2", covered, {"model": model, "components": 2}
+        nested = shaped([range(3), range(4)])
+        yield f"{kind}, nested, l=2 told 1", nested, {"model": model, "components": 1}
         yield f"{kind}, k=3 told 2", two, {"model": model, "sparsity": 2}
         yield f"{kind}, noise understated", two, {"model": model, "truth": noisier}
         yield f"{kind}, noise overstated", two, {"model": noisier, "truth": model}

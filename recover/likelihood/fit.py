@@ -4,6 +4,7 @@ The checks take vectors drawn from the posterior. If the model is right, such a 
 have the same joint law as the hidden vectors and the answers, so fitting costs no correction.
 """
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _SPARSITY = "a support seems larger than the sparsity, or there are more compone
 _EMPTY = "a vector seems to be zero"
 _UNEXPLAINED = "too many fit no vector, so the noise, components or sparsity may be higher"
 _OUTLYING = 25.0  # a squared residual that noise does not explain
+_GAIN_BY_LUCK = 3.0  # the log likelihood that a needless vector may add
 
 Check = tuple[float, str]
 
@@ -37,22 +39,47 @@ def check_fit(task: Task, evidence: Evidence, draws: Draws) -> Fit:
     """The least p-value, corrected for the number of checks, at the median of a few draws."""
     queries = evidence.queries[:, draws.columns].astype(float)
     answers = evidence.answers / task.noise
-    stray = strays(task, answers)[:, None] / task.components
     worst, recounts = [], []
     for vectors in draws.typical(5):
         products = queries @ vectors.T
+        fits = _fits(task, answers, products)
         if isinstance(task.model, MLR):
-            squares = np.minimum(np.abs(answers[:, None] - products), 1e3) ** 2
-            fits = np.exp(-squares / 2) + stray
-            checks = _check_residuals(squares, task.model.sigma == task.noise)
+            checks = _check_residuals(_squares(answers, products), task.model.sigma == task.noise)
         else:
-            fits = ((products < 0) == (answers[:, None] < 0)) + stray
             checks = _check_signs(task, task.model, answers < 0, (products < 0).sum(axis=1))
         p_value, cause = min([*checks, _check_shares(fits)])
         worst.append((min(1.0, float(p_value) * (len(checks) + 1)), cause))
         recounts.append(_recount_odds(fits, vectors != 0))
     p_value, cause = min(sorted(worst)[len(worst) // 2], _check_sizes(task, draws))
     return Fit(p_value, cause, float(np.mean(recounts)))
+
+
+def log_likelihood(task: Task, evidence: Evidence, draws: Draws) -> float:
+    """Its mean over the draws, which is comparable between numbers of vectors."""
+    queries = evidence.queries[:, draws.columns].astype(float)
+    answers = evidence.answers / task.noise
+    fits = (_fits(task, answers, queries @ vectors.T) for vectors in draws.values)
+    return float(np.mean([np.log(each.mean(axis=1)).sum() for each in fits]))
+
+
+def against_one_more(fit: Fit, draws: Draws, gain: float) -> Fit:
+    """Count it against ``fit`` that one more vector explains the answers better by ``gain``."""
+    p_value, cause = min(fit[:2], (math.exp(min(_GAIN_BY_LUCK - gain, 0)), _COMPONENTS))
+    # As in _recount_odds, a rival to equal supports may be the very same mixture.
+    odds = math.exp(min(gain, 50)) if len(set(draws.family)) > 1 else 0
+    return Fit(p_value, cause, fit.recount + odds)
+
+
+def _fits(task: Task, answers: np.ndarray, products: np.ndarray) -> np.ndarray:
+    """Each answer's likelihood under each vector, up to a factor."""
+    stray = strays(task, answers)[:, None] / task.components
+    if task.regression:
+        return np.exp(-_squares(answers, products) / 2) + stray
+    return ((products < 0) == (answers[:, None] < 0)) + stray
+
+
+def _squares(answers: np.ndarray, products: np.ndarray) -> np.ndarray:
+    return np.minimum(np.abs(answers[:, None] - products), 1e3) ** 2
 
 
 def _check_signs(task: Task, model: MLC, negative: np.ndarray, votes: np.ndarray) -> list[Check]:

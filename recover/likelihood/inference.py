@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
+from recover.learning.results import Family
 from recover.likelihood.chain import Chain, shortlist
 from recover.likelihood.counts import decode_counts, unseen_coefficients
 from recover.likelihood.draws import Draws
-from recover.likelihood.fit import Fit, check_fit
+from recover.likelihood.fit import Fit, against_one_more, check_fit, log_likelihood
 from recover.likelihood.schedule import blind_budget
 from recover.likelihood.task import Evidence, Task
 from verifiers.deadline import Deadline
@@ -98,6 +100,7 @@ class _Search:
     ) -> None:
         self.task, self.evidence, self.random, self.deadline = task, evidence, random, deadline
         self.found: list[Draws] = []
+        self._gains: dict[Family, float] = {}
         self._nothing = np.zeros((task.components, task.n))
 
     @property
@@ -172,10 +175,28 @@ class _Search:
         apart = {d.family: d.score for d in self.found if d.family not in best.families}
         rivals = sum(math.exp((score - best.score) / 2) for score in apart.values())
         fit = check_fit(self.task, self.evidence, best)
+        if np.mean(agreeing) > 0.5 and fit.p_value >= MISFIT and not self.task.regression:
+            fit = against_one_more(fit, best, self._gain_of_one_more())
         confidence = float(np.mean(agreeing)) / (1 + rivals + fit.recount)
         if uneven(self.task, best) and len(self.evidence.answers) < 0.8 * blind_budget(self.task):
             confidence = min(confidence, 0.9 * self.task.confidence)
         return Belief(best, confidence, fit)
+
+    def _gain_of_one_more(self) -> float:
+        """How much better one more classifier fits. Too few of them can pass every other check."""
+        best, wider = self.best, replace(self.task, components=self.task.components + 1)
+        if best.family not in self._gains:
+            only, last = shortlist(wider, best.chances.sum(axis=0)), best.last()
+            starts = np.zeros((2, wider.components, wider.n))
+            starts[1][:, only[0]] = np.vstack([last, last.sum(axis=0)])[:, only[0]]
+            chains = (
+                Chain(wider, self.evidence, start, self.random, self.deadline, only)
+                for start in starts
+            )
+            rivals = (chain.cool(2, power=0.5).draw(1) for chain in chains)
+            most = max(log_likelihood(wider, self.evidence, rival) for rival in rivals)
+            self._gains[best.family] = most - log_likelihood(self.task, self.evidence, best)
+        return self._gains[best.family]
 
     def _chain(self, start: np.ndarray, only: np.ndarray | None = None, unseen: float = 0) -> Chain:
         return Chain(self.task, self.evidence, start, self.random, self.deadline, only, unseen)

@@ -68,6 +68,16 @@ def test_single_sets_are_compared_through_their_covers(monkeypatch):
     assert seen == {True, False}
 
 
+def test_an_incomplete_list_of_covers_proves_nothing(monkeypatch):
+    matrix = np.array([[1, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+    claim = dk.Separable(t=2)
+    assert brute.holds(matrix, claim)
+    monkeypatch.setattr(distance_search, "_FEW_SETS", 0)
+    monkeypatch.setattr(cover_search, "covering_sets", lambda *_: np.array([[1, 2]], np.int32))
+    assert dk.verify(matrix, claim, "search").status == "undecided"
+    assert dk.verify(matrix, claim).status == "holds"
+
+
 def test_a_false_witness_never_reaches_the_user(monkeypatch):
     monkeypatch.setattr(cover_search, "settle", lambda *_: Covered((0,), (1,), ()))
     with pytest.raises(RuntimeError, match="false witness"):

@@ -33,28 +33,34 @@ def settle(work: Obligations[Distance], deadline: Deadline) -> Confused | None:
     condition, columns = work.condition, work.matrix.shape[1]
     few = _set_count(columns, condition.sparsity) <= _FEW_SETS
     if condition.components > 1 or condition.sparsity == 1 or few:
-        sets, complete = _all_sets(columns, condition), True
-    else:
-        sets, complete = _suspect_sets(work, deadline)
+        return _search_sets(work, _all_sets(columns, condition), True, deadline)
+    # Where there are very many suspects, the first few mostly hold a witness.
+    for most in (MAX_LISTED // 64, MAX_LISTED // 2):
+        sets, complete = _suspect_sets(work, most, deadline)
+        witness = _search_sets(work, sets, complete, deadline)
+        if witness or complete or deadline.expired:
+            return witness
+    raise GaveUp("too many sets cover a column to list them all")
+
+
+def _search_sets(
+    work: Obligations[Distance], sets: np.ndarray, complete: bool, deadline: Deadline
+) -> Confused | None:
+    """Finding nothing settles a part only if the list of ``sets`` is ``complete``."""
     for part in np.flatnonzero(work.open):
         if deadline.expired:
             break
         if witness := _search_size(work, sets, int(part) + 1, deadline):
             return witness
         if work.steps and work.steps[0] == work.steps[1]:
-            work.steps = None
-            if not complete:
-                raise GaveUp("too many sets cover a column to list them all")
-            work.open[part] = False
+            work.steps, work.open[part] = None, not complete
     return None
 
 
 def family_count(work: Obligations[Distance]) -> int:
     """The families that an exhaustive search hashes, or at least 2**64 if there are more."""
-    size, sets = (
-        work.condition.components,
-        _set_count(work.matrix.shape[1], work.condition.sparsity),
-    )
+    size = work.condition.components
+    sets = _set_count(work.matrix.shape[1], work.condition.sparsity)
     return math.comb(sets + size - 1, min(size, 64)) * work.condition.distance
 
 
@@ -73,11 +79,13 @@ def _all_sets(columns: int, condition: Distance) -> np.ndarray:
     return np.concatenate(blocks)
 
 
-def _suspect_sets(work: Obligations[Distance], deadline: Deadline) -> tuple[np.ndarray, bool]:
+def _suspect_sets(
+    work: Obligations[Distance], most: int, deadline: Deadline
+) -> tuple[np.ndarray, bool]:
     """For single sets: of two close ones, each covers a column of the other, so both are full."""
     cover = Cover(1, work.condition.sparsity, work.condition.distance)
     covers = Obligations(work.matrix, cover, work.progress)
-    sets = cover_search.covering_sets(covers, MAX_LISTED // 2, deadline.share(0.8))
+    sets = cover_search.covering_sets(covers, most, deadline.share(0.8))
     sets = sets[np.lexsort(sets.T)]
     return sets[np.diff(sets, axis=0, prepend=-1).any(axis=1)], covers.done
 

@@ -81,6 +81,13 @@ def test_a_wrong_fact_fails_the_fit(facts):
     assert "do not fit" in found.note
 
 
+def test_two_vectors_cannot_pass_for_three():
+    """Two vectors can mimic these three well enough for every check of single answers."""
+    oracle = recover.Oracle(appendix_f(1), seed=1)
+    found = recover.learn_supports(oracle, 500, 2, 8, budget=1500, rounds=1)
+    assert (found.status, found.goodness_of_fit < 1e-3) == ("uncertain", True)
+
+
 def test_an_adversarys_decoy_is_not_believed():
     oracle = recover.Oracle(padded("single"), recover.MLC(adversarial=0.3), attack="decoy")
     found = recover.learn_supports(oracle, 40, 1, 2, model=oracle.model, budget=2000, rounds=1)
