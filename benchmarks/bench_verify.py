@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 import designkit as dk
 from benchmarks import peers
 from benchmarks.harness import Figure, best_time, command_cost
-from benchmarks.plain_models import plain_ilp, plain_resolvable_sat, plain_sat
+from benchmarks.plain_models import plain_ilp, plain_resolvable_ilp, plain_resolvable_sat, plain_sat
 
 T = dk.CoverFree
 SAMPLED_SECONDS = 4
@@ -131,12 +132,26 @@ def _with_proofs(random) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         seconds = best_time(lambda: dk.export(dense, T(t=3), folder), 1, warm=False)
     yield Figure("export of that, with proofs", seconds)
-    claim = dk.Resolvable(components=2, sparsity=2)
-    dense = holding(lambda: random.random((60, 20)) < 0.3, claim)
-    theirs = best_time(lambda: plain_resolvable_sat(dense, 2, 2, 30), 1, warm=False)
-    for engine in ("auto", "sat"):
-        ours = timed(dense, claim, engine=engine)
-        yield Figure(f"{engine}, resolvable (2,2), 60x20", ours, "plain SAT, up to 30 s", theirs)
+
+
+def _resolvable_against_plain_models(random) -> Iterator[Figure]:
+    for components, k, shape, density in [
+        (2, 2, (80, 28), 0.3),
+        (2, 3, (120, 18), 0.25),
+        (3, 2, (70, 14), 0.3),
+        (3, 1, (34, 40), 0.5),
+    ]:
+        claim = dk.Resolvable(components=components, sparsity=k)
+        dense = holding(lambda: random.random(shape) < density, claim)  # noqa: B023
+        job = "resolvable ({},{}), {}x{}".format(components, k, *shape)
+        for engine, name, model in [
+            ("sat", "plain SAT", plain_resolvable_sat),
+            ("ilp", "plain CP-SAT", plain_resolvable_ilp),
+        ]:
+            theirs = best_time(partial(model, dense, components, k, 30), 1, warm=False)
+            ours = timed(dense, claim, engine=engine)
+            yield Figure(f"{engine}, {job}", ours, f"{name}, up to 30 s", theirs)
+        yield Figure(f"auto, {job}", timed(dense, claim), f"{name}, up to 30 s", theirs)
 
 
 def measure(seed: int) -> Iterator[Figure]:
@@ -144,6 +159,7 @@ def measure(seed: int) -> Iterator[Figure]:
     if peers.available():
         yield from _against_libcfftables(random)
     yield from _against_plain_models(random)
+    yield from _resolvable_against_plain_models(random)
     yield from _with_proofs(random)
     with tempfile.TemporaryDirectory() as folder:
         yield from _through_commands(random, Path(folder))

@@ -20,11 +20,8 @@ def plain_ilp(dense: np.ndarray, column: int, t: int, seconds: float) -> bool:
     model.add(sum(taken) <= t)
     for row in np.flatnonzero(dense[:, column]):
         model.add_bool_or([taken[other] for other in np.flatnonzero(dense[row])])
-    solver = cp_model.CpSolver()
-    # Without these, CP-SAT on few cores does not use the LP, and is dozens of times slower.
-    solver.parameters.num_workers, solver.parameters.linearization_level = 1, 2
-    solver.parameters.max_time_in_seconds = seconds
-    return solver.solve(model) != cp_model.UNKNOWN
+    # Below this level CP-SAT does not use the LP, and is dozens of times slower here.
+    return _ilp_finishes(model, seconds, linearization=2)
 
 
 def plain_sat(dense: np.ndarray, column: int, t: int, seconds: float) -> bool:
@@ -56,6 +53,32 @@ def plain_resolvable_sat(dense: np.ndarray, components: int, k: int, seconds: fl
         balance = met[:components] + [-flag for flag in met[components:]]
         clauses += CardEnc.equals(balance, components, vpool=pool).clauses
     return _finishes(clauses, seconds)
+
+
+def plain_resolvable_ilp(dense: np.ndarray, components: int, k: int, seconds: float) -> bool:
+    """The same question, for CP-SAT."""
+    model = cp_model.CpModel()
+    sets = [[model.new_bool_var("") for _ in dense.T] for _ in range(2 * components)]
+    for chosen in sets:
+        model.add_linear_constraint(sum(chosen), 1, k)
+    for other in sets[components:]:
+        differs = [model.new_bool_var("") for _ in other]
+        model.add_bool_or(differs)
+        for gap, one, two in zip(differs, sets[0], other, strict=True):
+            model.add(one + two == 1).only_enforce_if(gap)
+    for row in dense:
+        met = [model.new_bool_var("") for _ in sets]
+        for flag, chosen in zip(met, sets, strict=True):
+            model.add_max_equality(flag, [0, *(chosen[column] for column in np.flatnonzero(row))])
+        model.add(sum(met[:components]) == sum(met[components:]))
+    return _ilp_finishes(model, seconds, linearization=0)
+
+
+def _ilp_finishes(model: cp_model.CpModel, seconds: float, linearization: int) -> bool:
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers, solver.parameters.linearization_level = 1, linearization
+    solver.parameters.max_time_in_seconds = seconds
+    return solver.solve(model) != cp_model.UNKNOWN
 
 
 def _finishes(clauses: list[list[int]], seconds: float) -> bool:

@@ -97,7 +97,7 @@ def _write_formula(formula: Formula, folder: Path, index: Export, deadline: Dead
         return
     clauses = formula.cnf()
     if index.notation == "drat":
-        if (answer := refute(clauses, deadline)) is None:
+        if (answer := refute(clauses, deadline, formula.sat_options)) is None:
             raise OutOfTime
         if isinstance(answer, str):
             _write(path.with_suffix(".drat"), answer + "\n")

@@ -31,7 +31,7 @@ def sat(
     def decide(formula: Formula, deadline: Deadline) -> Answer:
         if proofs and formula.digest in proofs:
             return True
-        answer = refute(formula.cnf(), deadline)
+        answer = refute(formula.cnf(), deadline, formula.sat_options)
         if not isinstance(answer, str):
             return False if answer is None else answer
         if proofs is not None:
@@ -42,11 +42,14 @@ def sat(
     return settle(work, deadline, decide, 1, most_parts)
 
 
-def refute(clauses: list[list[int]], deadline: Deadline) -> str | set[int] | None:
+def refute(
+    clauses: list[list[int]], deadline: Deadline, options: dict[str, int] | None = None
+) -> str | set[int] | None:
     """A DRAT proof that our own checker has replayed, a solution, or ``None`` if time ran out."""
     from pysat.solvers import Solver
 
     with Solver("cadical195", with_proof=True) as solver:
+        solver.configure(options or {})
         for at, clause in enumerate(clauses):
             if at % 50_000 == 0 and deadline.expired:
                 return None
@@ -71,7 +74,9 @@ def ilp(work: Obligations[Any], deadline: Deadline) -> Witness | None:
         model = models[threading.get_ident()]
         if not model.proto.parse_text_format(cp_sat_text(formula)):
             raise RuntimeError("CP-SAT could not read our model")
-        feasible, solver = solve_ilp(model, deadline, **_LEAN_SETTINGS)
+        # Without a cut, the LP proves nothing that the clauses do not.
+        use_lp = int(bool(formula.cuts))
+        feasible, solver = solve_ilp(model, deadline, linearization_level=use_lp, **_LEAN_SETTINGS)
         if solver is None:
             return feasible is False
         return {at for at, value in enumerate(solver.response_proto.solution) if value}
@@ -79,8 +84,8 @@ def ilp(work: Obligations[Any], deadline: Deadline) -> Witness | None:
     return settle(work, deadline, decide)
 
 
-# Probing and symmetry detection take longer than most of these models take to solve.
-_LEAN_SETTINGS = {"cp_model_probing_level": 0, "symmetry_level": 0}
+# Probing, symmetry detection and inprocessing take longer than most of these models take to solve.
+_LEAN_SETTINGS = {"cp_model_probing_level": 0, "symmetry_level": 0, "use_sat_inprocessing": False}
 
 
 def settle(

@@ -5,16 +5,21 @@ families with no set in common, so asking this for every size up to l loses noth
 """
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 
 from verifiers.conditions import Distance
 from verifiers.deadline import Deadline
 from verifiers.formulas.formula import Formula
+from verifiers.matrix import column_weights
 from verifiers.obligations import Obligations
 from verifiers.verdict import Witness
 from verifiers.witnesses import confused
+
+_FEW_SETS = 3
+# These formulas are refuted by listing cases, which CaDiCaL's frequent restarts only disturb.
+_STEADY = {"stabilizeonly": 1, "scorefactor": 990, "phase": 0, "forcephase": 1}
 
 
 def encode(
@@ -22,27 +27,27 @@ def encode(
 ) -> tuple[Formula, Callable[[set[int]], Witness]]:
     """The formula, and the function that reads a witness from a solution's true variables."""
     condition, columns = work.condition, work.matrix.shape[1]
-    formula = Formula(deadline)
+    formula = Formula(deadline, _STEADY)
     first, second = ([_new_set(formula, columns, condition) for _ in range(size)] for _ in range(2))
     for greater, lesser in (*pairwise(first), *pairwise(second)):
         _order(formula, greater, lesser)
     formula.add([-_order(formula, first[0], second[0])])
 
-    by_row = work.matrix.tocsr()
+    # Ordering the sets prunes most when the heavy columns, which hide others, lead.
+    order = np.argsort(-column_weights(work.matrix), kind="stable")
+    by_row = work.matrix[:, order].tocsr()
     differs = formula.new(by_row.shape[0] if condition.distance > 1 else 0)
     formula.at_most(differs, [(len(differs), condition.distance - 1)])
     for row, held in enumerate(np.split(by_row.indices, by_row.indptr[1:-1])):
-        counts = (
-            _sort(formula, [_any(formula, [chosen[c] for c in held]) for chosen in family])
+        one, other = (
+            [_any(formula, [chosen[c] for c in held]) for chosen in family]
             for family in (first, second)
         )
-        excuse = differs[row : row + 1]
-        for one, other in zip(*counts, strict=True):
-            formula.add([-one, other, *excuse], [one, -other, *excuse])
+        _equal_counts(formula, one, other, excuse=differs[row : row + 1])
 
     def witness(true: set[int]) -> Witness:
         one, other = (
-            [[column for column in range(columns) if chosen[column] in true] for chosen in family]
+            [order[[variable in true for variable in chosen]].tolist() for chosen in family]
             for family in (first, second)
         )
         return confused(work.matrix, one, other, condition.components)
@@ -65,6 +70,19 @@ def _order(formula: Formula, greater: list[int], lesser: list[int]) -> int:
     for high, low, (before, after) in zip(greater, lesser, pairwise(equal_so_far), strict=True):
         formula.add([-before, high, -low], [-before, high, after], [-before, -low, after])
     return equal_so_far[-1]
+
+
+def _equal_counts(formula: Formula, one: list[int], other: list[int], excuse: list[int]) -> None:
+    """As many literals of ``one`` as of ``other`` are true, unless the ``excuse`` is."""
+    size = len(one)
+    if size > _FEW_SETS:
+        for left, right in zip(_sort(formula, one), _sort(formula, other), strict=True):
+            formula.add([-left, right, *excuse], [left, -right, *excuse])
+        return
+    # With `count` true on one side, any size - count + 1 of the other side include a true one.
+    for (left, right), count in product([(one, other), (other, one)], range(1, size + 1)):
+        for true, some in product(combinations(left, count), combinations(right, size - count + 1)):
+            formula.add([*(-literal for literal in true), *some, *excuse])
 
 
 def _any(formula: Formula, literals: list[int]) -> int:

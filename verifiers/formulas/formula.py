@@ -23,7 +23,8 @@ class Inequality(NamedTuple):
 class Formula:
     """Variables are numbered from 1, and a negative literal is a negated variable."""
 
-    def __init__(self, deadline: Deadline) -> None:
+    def __init__(self, deadline: Deadline, sat_options: dict[str, int] | None = None) -> None:
+        self.sat_options = sat_options
         self.variables = 0
         self.clauses: list[list[int]] = []
         self.counters: list[tuple[list[int], list[tuple[int, int]]]] = []
