@@ -8,11 +8,12 @@ from typing import NamedTuple
 from designkit.formats.found import Found, Hints
 from designkit.formats.grids import bit, skipped
 from designkit.formats.members import (
-    OUR_HEADERS,
+    AS_WRITTEN,
     ROSTER,
     are_whole_numbers,
     from_lists,
     in_order,
+    is_our_header,
     refuse_doubtful,
 )
 from designkit.formats.orientation import names_pools
@@ -51,16 +52,26 @@ def _heads_pools(cell: str, pattern: re.Pattern[str] = _HEADING) -> bool | None:
 
 def read_lists(rows: list[Row], hints: Hints) -> Found:
     rows = [Row(row.line, list(map(clean, row.cells))) for row in rows]
-    if (header := rows[0].cells) in OUR_HEADERS:
-        ours = _headed([row.cells for row in rows[1:]], in_file_order=True)
-        design = from_lists(ours.heads, ours.members, ours.order)
-        return Found(design, "lists", pools_as_rows=header[0] == "pool")
+    if is_our_header(rows[0].cells):
+        return _read_ours(rows[0].cells, [row.cells for row in rows[1:]], hints)
     rows = [row for row in rows if not row.cells[0].startswith("#")] or rows
     lists, titles = _under_header(rows, hints) or _line_by_line(rows, hints)
     if hints.layout is None:
         refuse_doubtful(lists.members)
     design = from_lists(lists.heads, lists.members, lists.order)
     return Found(design, "lists", lists.heading, notes=skipped(rows[:titles]))
+
+
+def _read_ours(header: list[str], lines: list[list[str]], hints: Hints) -> Found:
+    """Our own layout, to which someone may have added remarks."""
+    if AS_WRITTEN not in header:
+        lines = [line for line in lines if not line[0].startswith("#")]
+        _refuse_stray_line([line for line in lines if line[0] != ROSTER], hints)
+    lists = _headed(lines, in_file_order=True)
+    if hints.layout is None and lists.order is None:
+        refuse_doubtful(lists.members)
+    design = from_lists(lists.heads, lists.members, lists.order)
+    return Found(design, "lists", pools_as_rows=header[0] == "pool")
 
 
 def _under_header(rows: list[Row], hints: Hints) -> tuple[_Lists, int] | None:

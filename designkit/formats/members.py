@@ -9,15 +9,21 @@ from scipy import sparse
 
 from designkit.design import Design
 from designkit.formats.grids import checked_labels
-from designkit.formats.tables import Cells, loosely, natural, number
+from designkit.formats.tables import Cells, form, loosely, natural, number
 from verifiers.errors import InputError
 
 OUR_HEADERS = (["pool", "its samples"], ["sample", "its pools"])
+# Ends the header where the lists' own names could pass for remarks.
+AS_WRITTEN = "(as written)"
 # A line with this head gives every member in order, where the lists alone would not.
 ROSTER = "(all)"
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
 _RANGE = re.compile(r"(\D*)([1-9]\d{0,8}) ?(?:-|–|\.\.|to) ?\1([1-9]\d{0,8})")
 _SEVERAL = re.compile(r"[:=\[\]{}]|\b\d+ +\d+\b")
+
+
+def is_our_header(cells: list[str]) -> bool:
+    return cells[:2] in OUR_HEADERS and cells[2:] in ([], [AS_WRITTEN])
 
 
 def from_lists(
@@ -93,7 +99,8 @@ def _list_rows(design: Design, header: list[str]) -> Iterator[Cells]:
     members, matrix = design.row_labels, design.matrix
     if ROSTER in design.column_labels:
         raise InputError(f"a list cannot keep the label {ROSTER}; save the design as a matrix")
-    yield header
+    forms = set(map(form, design.column_labels))
+    yield header if len(forms) == 1 and not min(forms).startswith("#") else [*header, AS_WRITTEN]
     if design.has_row_labels or len(np.unique(matrix.indices)) < len(members):
         yield [ROSTER, *members]
     for column, label in enumerate(design.column_labels):

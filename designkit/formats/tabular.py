@@ -56,7 +56,7 @@ def read_any_layout(rows: Iterator[Row], hints: Hints) -> Found:
             return pipetting.read_pipetting(row.cells, [*head[place + 1 :], *rows])
     if clean(head[0].cells[0]) == CORNER:
         return grids.read_grid(head, rows, hints)
-    if head[0].cells in members.OUR_HEADERS:
+    if members.is_our_header(head[0].cells):
         return lists.read_lists([*head, *rows], hints)
     for notation in notations.OF_ANY_TABLE + notations.OF_A_MATRIX * (hints.layout != "list"):
         if rewrite := notation(head):

@@ -123,3 +123,16 @@ def test_frames_and_graphs_keep_their_labels():
     assert dk.Design(nx.complete_bipartite_graph(2, 3)).to_numpy().tolist() == [[1] * 3] * 2
     with pytest.raises(dk.InputError, match="bipartite"):
         dk.Design(nx.path_graph(3))
+
+
+@pytest.mark.parametrize("layout", ["pools", "samples"])
+@pytest.mark.parametrize("remark", ["checked by Ann", "checked by Ann, Tuesday", "Total,36", "1-3"])
+def test_a_remark_under_our_own_list_is_never_a_list(tmp_path, layout, remark):
+    design, path = dk.generate(dk.CoverFree(t=2), n=12), tmp_path / "design.csv"
+    dk.save(design, path, layout=layout)
+    text = path.read_text()
+    path.write_text(f"{text}# {remark}\n")
+    assert dk.load(path) == design
+    path.write_text(f"{text}{remark}\n")
+    with pytest.raises(dk.InputError, match="unlike the others"):
+        dk.load(path)
