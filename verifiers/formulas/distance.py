@@ -80,9 +80,10 @@ def _equal_counts(formula: Formula, one: list[int], other: list[int], excuse: li
             formula.add([-left, right, *excuse], [left, -right, *excuse])
         return
     # With `count` true on one side, any size - count + 1 of the other side include a true one.
-    for (left, right), count in product([(one, other), (other, one)], range(1, size + 1)):
-        for true, some in product(combinations(left, count), combinations(right, size - count + 1)):
-            formula.add([*(-literal for literal in true), *some, *excuse])
+    for true, some in ((one, other), (other, one)):
+        for count in range(1, size + 1):
+            pairs = product(combinations(true, count), combinations(some, size - count + 1))
+            formula.add(*([*(-each for each in held), *rest, *excuse] for held, rest in pairs))
 
 
 def _any(formula: Formula, literals: list[int]) -> int:
