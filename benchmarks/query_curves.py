@@ -31,7 +31,7 @@ SETTINGS = {
     "1000-2-5": Setting(partial(random_vectors, n=1000, components=2, sparsity=5), (1000, 2, 5), 0),
 }
 PAPERS = ("resolvable", "identifiable", "jennrich", "kruskal")
-_RIVALS = ("resolvable", "likelihood, one round")  # the others get a fifth of the runs
+_DISTANT = PAPERS[1:]  # these get a fifth of the runs, and coarser steps
 _TUNING_RUNS = 20
 _ROUGH_RUNS = 10  # after these, a budget gets no more runs once 95% is out of reach
 
@@ -90,8 +90,10 @@ def tuned(setting: str, method: str, seed: int) -> tuple[int, dict[str, float]]:
     raise AssertionError
 
 
-def climb(setting: str, seed: int, runs: int, start: int, options: Any) -> list[tuple[int, ...]]:
-    """Budget, successes and runs up to the first step that reaches 95%, and half a step before."""
+def climb(
+    setting: str, seed: int, runs: int, start: int, options: Any, halvings: int
+) -> list[tuple[int, ...]]:
+    """Budget, successes and runs up to the first step that reaches 95%, which is then bisected."""
 
     def rung(step: float) -> tuple[int, int, int]:
         made = failures = 0
@@ -103,7 +105,11 @@ def climb(setting: str, seed: int, runs: int, start: int, options: Any) -> list[
     points = [rung(start)]
     while points[-1][1] < 0.95 * runs:
         points.append(rung(start + len(points)))
-    return sorted([*points, rung(start + len(points) - 1.5)])
+    enough = start + len(points) - 1.0
+    for gap in 0.5 ** np.arange(1, halvings + 1):
+        points.append(rung(enough - gap))
+        enough -= gap * (points[-1][1] >= 0.95 * runs)
+    return sorted(points)
 
 
 def counting_bound(n: int, components: int, sparsity: int) -> tuple[list[float], list[float]]:
@@ -146,8 +152,8 @@ def main(setting: str, runs: int, seed: int, plot: str | None) -> None:
     methods["likelihood, adaptive"] = (first, lambda budget: {"budget": budget})
     ladders = {}
     for name, (start, options) in methods.items():
-        allowed = runs if name in _RIVALS else max(20, runs // 5)
-        ladders[name] = climb(setting, seed, allowed, start, options)
+        allowed, halvings = (max(20, runs // 5), 1) if name in _DISTANT else (runs, 3)
+        ladders[name] = climb(setting, seed, allowed, start, options, halvings)
         click.echo(f"{name}: " + ", ".join("{}: {}/{}".format(*point) for point in ladders[name]))
     if plot:
         draw(setting, ladders, plot)

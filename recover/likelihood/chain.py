@@ -12,6 +12,7 @@ from verifiers.deadline import Deadline
 from verifiers.errors import OutOfTime
 
 _BLOCK = 8  # sweeps of the shortlist for each sweep of all coordinates
+_EAGERNESS = 2.0  # added to the log odds of a new coordinate
 
 
 def shortlist(task: Task, interest: np.ndarray) -> np.ndarray:
@@ -72,10 +73,19 @@ class Chain:
         self._interest = np.zeros(task.n)
         self._shortlist = only
 
-    def cool(self, blocks: int, power: float = 1.0) -> "Chain":
+    def roam(self, blocks: int) -> "Chain":
+        """Look long for a faint signal, where the chain is loose and eager for new coordinates."""
+        exact, self.prior = self.prior, self.prior._replace(new=self.prior.new + _EAGERNESS)
+        for step, share in enumerate(np.geomspace(0.25, 0.1, blocks * _BLOCK)):
+            self._set_strays(np.maximum(share, self._stray))
+            self._sweep(step, trade_power=0.1 if self.task.regression else 0.7)
+        self.prior = exact
+        return self.cool(4, stray=0.1)
+
+    def cool(self, blocks: int, power: float = 1.0, stray: float = 0.3) -> "Chain":
         """Begin with many stray answers, easy trades and the likelihood at ``power``; end exact."""
         steps = blocks * _BLOCK
-        shares = np.geomspace(0.3, 0.01, steps)
+        shares = np.geomspace(stray, 0.01, steps)
         powers = np.geomspace(power, 1, steps)
         trades = np.geomspace(0.1 if self.task.regression else 0.5, 1, steps)
         for step in range(steps):

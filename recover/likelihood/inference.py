@@ -18,9 +18,11 @@ from verifiers.deadline import Deadline
 MISFIT = 1e-3
 """The p-value below which the answers do not fit the model."""
 _FEW = 2.0  # with more coefficients unseen, a rough chain is enough to aim by
-# While the confidence is below the second number, a chain begins afresh and cools for as many
+# While the confidence is below the second number, a chain begins afresh and roams for as many
 # blocks as the first says. The one with none begins at the decoder's family.
-_RESTARTS = ((16, 0.8), (0, 0.8), (32, 0.3))
+_RESTARTS = ((16, 0.8), (0, 0.8), (32, 0.3), (128, 0.2), (256, 0.05))
+_LONG_ROAM = 32
+_MOST_WORK = 10**8  # blocks times entries times vectors, for any longer roam
 _FAR_BEHIND = 15.0  # a chain whose score is this much lower is no rival
 
 
@@ -82,11 +84,13 @@ def infer(
         if belief.misfit or 1 - belief.confidence > 2 * (1 - task.confidence):
             return belief
     search.regroup(agreeing=3, attempts=10)
-    for cooling, enough in _RESTARTS if final else ():
+    for blocks, enough in _RESTARTS if final else ():
         belief = search.belief()
         if belief.confidence > enough and not belief.misfit:
             break
-        search.begin(None if cooling else search.count_start(), cooling)
+        if blocks > max(_LONG_ROAM, _MOST_WORK / (evidence.queries.nnz * task.components + 1)):
+            break
+        search.begin(search.roaming_start(blocks) if blocks else search.count_start())
         search.regroup(agreeing=1, attempts=2)
     search.lengthen()
     return search.belief()
@@ -114,12 +118,8 @@ class _Search:
             return None
         return self._chain(start, unseen=unseen).cool(1).draw(2)
 
-    def begin(self, start: np.ndarray | None, cooling: int = 4) -> None:
-        chain = (
-            self._chain(self._nothing).cool(cooling)
-            if start is None
-            else self._chain(start).cool(1)
-        )
+    def begin(self, start: np.ndarray | None) -> None:
+        chain = self._chain(self._nothing).cool(4) if start is None else self._chain(start).cool(1)
         self.found.append(chain.draw(2))
 
     def confirm(self, early: Draws) -> None:
@@ -152,6 +152,9 @@ class _Search:
                 agreed = agreed + 1 if self.best.family == best.family else 0
             if agreed >= agreeing:
                 return
+
+    def roaming_start(self, blocks: int) -> np.ndarray:
+        return self._chain(self._nothing).roam(blocks).draw(1).last()
 
     def count_start(self) -> np.ndarray:
         """Vectors on the family that the decoder finds, which no odd coefficients mislead."""

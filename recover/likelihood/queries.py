@@ -13,36 +13,41 @@ _SEEN = 0.5  # the chance of being in some vector from which a coordinate gets p
 _SCREEN_HITS = 3.5  # unseen coefficients that a screen should meet, in all the vectors together
 _ANCHORED = 0.85  # the share of a classifier's probes that have anchors
 _ANCHOR = 20  # how much larger an anchor's entry is than the others
+_GRADES = 30  # a classifier's blind entries go from UNIT over this to UNIT times this
+_SPLIT_TRIALS = 4
 _CELLS = 2**22  # of the dense blocks in which rows are drawn
 
 
 def blind_queries(task: Task, count: int, random: np.random.Generator) -> sparse.csr_array:
-    return _scattered(np.full(count, blind_density(task)), np.ones(task.n, bool), random)
+    return _scattered(task, np.full(count, blind_density(task)), np.ones(task.n, bool), random)
 
 
 def aimed_queries(
     task: Task, evidence: Evidence, belief: Belief, count: int, random: np.random.Generator
 ) -> sparse.csr_array:
-    """Screens look for unseen coordinates, and probes settle which vectors have the others."""
+    """Screens look for unseen coordinates, and probes settle which vectors have the others.
+
+    Splits, on which the vectors disagree, show how many vectors there are.
+    """
     draws = belief.draws
     seen = draws.chances.sum(axis=0) > _SEEN
     held = np.zeros(draws.chances.shape)
     held[:, draws.columns] = (draws.values != 0).mean(axis=0)
     doubts = np.maximum(draws.doubts, np.minimum(held, 1 - held) / 2) + 1e-12
-    outside, inside = doubts[:, ~seen].sum(), doubts[:, seen].sum()
-    if belief.fit:
-        inside += min(belief.fit.recount, 1) + belief.misfit
-    share = 2 * outside**0.5 / (2 * outside**0.5 + inside**0.5)
-    screens = random.binomial(count, share) if seen.any() else count
+    outside, inside = doubts[:, ~seen].sum(), doubts[:, seen].sum() + belief.misfit
+    recount = min(belief.fit.recount, 1) if belief.fit else 0
+    shares = np.sqrt([4 * outside, inside, recount]) if seen.any() else np.array([1, 0, 0])
+    screens, probes, splits = random.multinomial(count, shares / shares.sum())
 
     unseen = unseen_coefficients(task, evidence, draws.solid())
     spread = 2 ** random.uniform(-1, 1, screens)
     densities = np.minimum(DENSEST, _SCREEN_HITS / (unseen + 1) * spread)
-    parts = [_scattered(densities, ~seen, random)]
+    parts = [_scattered(task, densities, ~seen, random)]
     if screens < count:
         columns = np.flatnonzero(seen)
-        probes = sparse.csr_array(_probes(task, draws, columns, doubts, count - screens, random))
-        layout = (probes.data, columns[probes.indices].astype(np.int32), probes.indptr)
+        probing = _probes(task, draws, columns, doubts, probes, random)
+        rows = sparse.csr_array(np.r_[probing, _splits(draws.last()[:, columns], splits, random)])
+        layout = (rows.data, columns[rows.indices].astype(np.int32), rows.indptr)
         parts.append(sparse.csr_array(layout, shape=(count - screens, task.n)))
     return sparse.vstack(parts, format="csr")
 
@@ -94,17 +99,26 @@ def _probes(
     return probes
 
 
+def _splits(vectors: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Of many random rows, those that give the vectors both signs, as far as there are enough."""
+    rows = _entries((_SPLIT_TRIALS * count, vectors.shape[1]), random)
+    rows *= random.random(rows.shape, np.float32) < 0.5
+    negative = rows @ vectors.T < 0
+    unanimous = negative.all(axis=1) | ~negative.any(axis=1)
+    return rows[np.argsort(unanimous, kind="stable")[:count]]
+
+
 def _scattered(
-    densities: np.ndarray, allowed: np.ndarray, random: np.random.Generator
+    task: Task, densities: np.ndarray, allowed: np.ndarray, random: np.random.Generator
 ) -> sparse.csr_array:
     """Independent random entries on the allowed coordinates, with a density for each row."""
-    blocks = []
+    blocks, entries = [], _entries if task.regression else _graded_entries
     for part in np.array_split(densities, 1 + len(densities) * len(allowed) // _CELLS):
         asked = random.random((len(part), len(allowed)), np.float32) < part[:, None]
         asked &= allowed
         starts = np.r_[0, asked.sum(axis=1).cumsum()].astype(np.int32)
         columns = (np.flatnonzero(asked) % len(allowed)).astype(np.int32)
-        layout = (_entries(len(columns), random), columns, starts)
+        layout = (entries(len(columns), random), columns, starts)
         blocks.append(sparse.csr_array(layout, shape=asked.shape))
     return sparse.vstack(blocks, format="csr")
 
@@ -113,3 +127,12 @@ def _entries(shape: int | tuple[int, int], random: np.random.Generator) -> np.nd
     """Random signs, and sizes so varied that equal coefficients hardly ever cancel."""
     entries = random.integers(-UNIT, UNIT, shape, np.int16)
     return entries + np.where(entries < 0, np.int16(-UNIT // 2), np.int16(UNIT // 2))
+
+
+def _graded_entries(count: int, random: np.random.Generator) -> np.ndarray:
+    """Sizes so far apart that a sign mostly follows one entry, whatever the coefficients' sizes.
+
+    No answers are then spent on learning those sizes, and faint coefficients get their turn.
+    """
+    sizes = UNIT * np.float32(_GRADES) ** (2 * random.random(count, np.float32) - 1)
+    return sizes.astype(np.int16) * random.choice(np.array([-1, 1], np.int16), count)

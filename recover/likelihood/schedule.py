@@ -17,7 +17,7 @@ _PATIENCE = 4  # without a budget, rounds end at this many times what one blind 
 
 def blind_density(task: Task) -> float:
     """Denser rows tell more about large coefficients, and sparser ones about faint ones."""
-    return min(DENSEST, 1.7 / (task.sparsity + 1))
+    return min(DENSEST, 1.5 / (task.sparsity + 1))
 
 
 def blind_budget(task: Task) -> int:
@@ -45,13 +45,14 @@ def round_size(task: Task, evidence: Evidence, rounds: int) -> int:
     left = math.inf if task.rounds is None else task.rounds - rounds
     total = task.budget or blind * min(task.rounds or _PATIENCE, _PATIENCE)
     if not rounds:
-        least = blind * (0.12 if task.regression else 0.09)
+        least = 0.13 * blind  # aiming any sooner follows coordinates that only seem to matter
         size = min(max(least, total / 2.5 ** min(left - 1, 20)), 0.3 * blind)
-        return math.ceil(min(max(_SMALLEST, size), total / 2))
+        return math.ceil(min(max(_SMALLEST, size), 0.75 * total))
     if left < 1:
         return 0
     useful = min(total, max(blind, asked) * _PATIENCE)
-    growth = max((useful / asked) ** (1 / left) - 1, 0.2)
+    # Near the end of a budget, each answer counts, and rounds are small.
+    growth = max((useful / asked) ** (1 / left) - 1, min(0.2, 0.05 * total / asked))
     room = min((MAX_ENTRIES - evidence.queries.nnz) / (DENSEST * task.n), MAX_QUERIES - asked)
     return max(0, int(min(total - asked, room, max(_SMALLEST, round(asked * growth)))))
 

@@ -140,3 +140,20 @@ def test_a_huge_task_is_refused_before_any_query(facts):
         recover.learn_supports(
             pytest.fail, **{"n": 100, "components": 2, "sparsity": 3, "rounds": 1, **facts}
         )
+
+
+def test_three_rounds_settle_how_many_classifiers_there_are():
+    vectors = np.array([[0, 2, 0, 0, -1, 0, 0, 0], [0, 0, 0, 0, 1.5, 0, 0, 3]])
+    oracles = (recover.Oracle(vectors, seed=seed) for seed in range(10))
+    results = [recover.learn_supports(oracle, 8, 2, 2, rounds=3) for oracle in oracles]
+    assert {found.status for found in results} == {"confident"}
+    assert np.median([found.queries for found in results]) < 800
+
+
+def test_four_times_the_counting_bound_is_mostly_enough():
+    exact = 0
+    for seed in range(10):
+        vectors = random_vectors(seed, n=1000, components=2, sparsity=5)
+        found = recover.learn_supports(recover.Oracle(vectors), 1000, 2, 5, budget=340)
+        exact += found.supports == supports_of(vectors)
+    assert exact >= 8
