@@ -1,6 +1,7 @@
 """The claims and sizes that the shipped catalog covers."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import designkit as dk
@@ -13,6 +14,9 @@ COVER_COLUMNS = {
     (2, 4): (13, 16, 17, 19, 23, 26, 28, 32, 40),
     (3, 3): (8, 9, 10, 11, 12, 13, 16, 17, 19, 23, 25),
 }
+SYMMETRIC_COLUMNS = (13, 16, 17, 19, 21, 24, 25, 27, 28, 32, 36, 40, 45, 49, 56, 64)
+"""For every r > 1 claim. Many groups act on so many columns, and a few give very small designs."""
+MOST_COLUMNS = {(3, 4): 40, (3, 5): 25, (3, 6): 21}
 RESOLVABLE_COLUMNS = {
     (2, 2): (*range(3, 14), 16, 17, 19, 20, 23, 25, 32, 48),
     (2, 3): (*range(3, 14), 16, 17, 19, 20),
@@ -47,8 +51,11 @@ def cells() -> Iterator[Cell]:
     for (components, distance), (fewest, most) in WEIGHING_ROWS.items():
         claim = dk.Resolvable(components=components, sparsity=1, distance=distance)
         yield from (Cell(claim, m=m) for m in range(fewest, most + 1))
-    for (r, t), sizes in COVER_COLUMNS.items():
-        yield from (Cell(dk.CoverFree(r=r, t=t), n=n) for n in sizes)
+    for r, margin in product((2, 3), (1, 3)):
+        for t in range(r, 7):
+            quick = [n for n in SYMMETRIC_COLUMNS if n <= MOST_COLUMNS.get((r, t), n)]
+            sizes = {*quick, *COVER_COLUMNS.get((r, t), ()) * (margin == 1)}
+            yield from (Cell(dk.CoverFree(r=r, t=t, margin=margin), n=n) for n in sorted(sizes))
     for claim in [
         *(dk.RUFF(t=t, alpha="1/2") for t in (2, 3, 4)),
         *(dk.RobustCoverFree(t=t, alpha="1/50") for t in (2, 3)),
