@@ -44,12 +44,13 @@ class Belief:
         return allowed and self.confidence >= task.confidence and not self.misfit
 
 
-def uneven(task: Task, draws: Draws) -> bool:
-    """Classifiers' coefficients far apart can be ranked in more ways than a chain visits.
+def needs_blind_answers(task: Task, draws: Draws) -> bool:
+    """Whether the chain's doubts are too low to aim by or to stop on.
 
-    Its doubts are then too low to aim by or to stop on, so blind queries must settle the family.
+    Classifiers' coefficients far apart can be ranked in more ways than a chain visits. And a lone
+    vector has no share of the answers to check, so only their number rules out a similar second.
     """
-    return not task.regression and draws.spread > 1000
+    return task.components == 1 or (not task.regression and draws.spread > 1000)
 
 
 def infer(
@@ -181,7 +182,8 @@ class _Search:
         if np.mean(agreeing) > 0.5 and fit.p_value >= MISFIT and not self.task.regression:
             fit = against_one_more(fit, best, self._gain_of_one_more())
         confidence = float(np.mean(agreeing)) / (1 + rivals + fit.recount)
-        if uneven(self.task, best) and len(self.evidence.answers) < 0.8 * blind_budget(self.task):
+        blind = blind_budget(self.task)
+        if needs_blind_answers(self.task, best) and len(self.evidence.answers) < 0.8 * blind:
             confidence = min(confidence, 0.9 * self.task.confidence)
         return Belief(best, confidence, fit)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from recover.learning.results import Certainty, LearnedSupports
-from recover.likelihood.inference import Belief, infer, uneven
+from recover.likelihood.inference import Belief, infer, needs_blind_answers
 from recover.likelihood.queries import aimed_queries, blind_queries
 from recover.likelihood.schedule import blind_budget, check_size, round_size
 from recover.likelihood.task import Evidence, Task
@@ -41,7 +41,7 @@ def review(
         size *= not belief.fits_worse_than(_HOPELESS)
     queries = None
     if size and not belief.settles(task):
-        if belief.confidence > task.confidence / 2 and uneven(task, belief.draws):
+        if belief.confidence > task.confidence / 2 and needs_blind_answers(task, belief.draws):
             queries = blind_queries(task, size, random)
         else:
             queries = aimed_queries(task, evidence, belief, size, random)

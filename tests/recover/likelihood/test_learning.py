@@ -157,3 +157,8 @@ def test_four_times_the_counting_bound_is_mostly_enough():
         found = recover.learn_supports(recover.Oracle(vectors), 1000, 2, 5, budget=340)
         exact += found.supports == supports_of(vectors)
     assert exact >= 8
+
+
+def test_two_alike_classifiers_cannot_pass_for_one():
+    vectors = np.pad([[1, -2, 1.5, 0], [1, -2, 1.5, 1]], ((0, 0), (0, 60)))
+    assert {learn(vectors, components=1, seed=seed).status for seed in range(10)} == {"uncertain"}
