@@ -83,10 +83,10 @@ def all_subsets(need: Need, planner: Planner) -> Iterator[Recipe]:
         size = goal.r + extra
         countable = size > 1 and min(size, n - size) <= _LARGEST_SUBSET
         if countable and math.comb(free, extra) >= goal.margin:
-            yield _all_subsets(n, size)
+            yield rows_for_subsets(n, size)
 
 
-def _all_subsets(n: int, size: int) -> Recipe:
+def rows_for_subsets(n: int, size: int) -> Recipe:
     rows = math.comb(n, size)
     return Recipe(
         text=f"a row for every {size} of {n} columns",

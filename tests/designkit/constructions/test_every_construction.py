@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import designkit as dk
-from designkit.constructions import steiner
+from designkit.constructions import parallels, steiner
 from designkit.constructions.fitting import fitted
 from designkit.constructions.recipe import Job, Need, registered
 from designkit.planner.search import Search
@@ -99,6 +99,15 @@ def test_the_check_notices_a_lost_row():
     matrix = Search().best(Need(Cover(2, 2, 1), 8)).matrix(Job(8))
     assert satisfies(matrix, Cover(2, 2, 1))
     assert not satisfies(matrix[1:], Cover(2, 2, 1))
+
+
+@pytest.mark.parametrize("q", [4, 5, 7, 8, 9])
+def test_parallel_lines_have_their_stated_margin(q):
+    recipe, _, margin_against = parallels._plane(q)
+    matrix = assert_as_stated(recipe, q * q)
+    for t in range(1, (q + 1) // 2 + 1):
+        assert satisfies(matrix, Cover(2, t, margin_against(t)))
+    assert not satisfies(matrix, Cover(2, (q + 1) // 2 + 1, 1))
 
 
 SYSTEMS = [system for system in steiner.systems() if system.through(0) <= 5000]
