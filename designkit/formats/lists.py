@@ -28,6 +28,7 @@ _PLAIN_HEADING = re.compile(r"name|id|label|members", re.IGNORECASE)
 _AMOUNT_HEADING = re.compile(r"value|volume|amount|included?", re.IGNORECASE)
 _AFTER_HEAD = re.compile(r":|=|->")
 _BETWEEN_MEMBERS = re.compile(r"[,;]|(?:^|\s)(?:and|&)(?:\s|$)")
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not an error value, such as #REF!
 _MOST_TITLES = 50
 
 
@@ -54,7 +55,7 @@ def read_lists(rows: list[Row], hints: Hints) -> Found:
     rows = [Row(row.line, list(map(clean, row.cells))) for row in rows]
     if is_our_header(rows[0].cells):
         return _read_ours(rows[0].cells, [row.cells for row in rows[1:]], hints)
-    rows = [row for row in rows if not row.cells[0].startswith("#")] or rows
+    rows = [row for row in rows if not _COMMENT.match(row.cells[0])] or rows
     lists, titles = _under_header(rows, hints) or _line_by_line(rows, hints)
     if hints.layout is None:
         refuse_doubtful(lists.members)
@@ -65,8 +66,10 @@ def read_lists(rows: list[Row], hints: Hints) -> Found:
 def _read_ours(header: list[str], lines: list[list[str]], hints: Hints) -> Found:
     """Our own layout, to which someone may have added remarks."""
     if AS_WRITTEN not in header:
-        lines = [line for line in lines if not line[0].startswith("#")]
+        lines = [line for line in lines if not _COMMENT.match(line[0])]
         _refuse_stray_line([line for line in lines if line[0] != ROSTER], hints)
+    if not any(line[0] == ROSTER for line in lines):  # then the members are numbers
+        lines = [[head, *map(unpadded, members)] for head, *members in lines]
     lists = _headed(lines, in_file_order=True)
     if hints.layout is None and lists.order is None:
         refuse_doubtful(lists.members)

@@ -136,3 +136,10 @@ def test_a_remark_under_our_own_list_is_never_a_list(tmp_path, layout, remark):
     path.write_text(f"{text}{remark}\n")
     with pytest.raises(dk.InputError, match="unlike the others"):
         dk.load(path)
+
+
+@pytest.mark.parametrize("header", ["pool,its samples", "Pool,Samples"])
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!", "#NAME?"])
+def test_a_list_named_by_a_spreadsheet_error_is_no_comment(tmp_path, header, error):
+    (path := tmp_path / "design.csv").write_text(f"{header}\nP1,1,2.0\n{error},2,3\nP3,1,3\n")
+    assert dk.load(path).to_numpy().tolist() == [[1, 1, 0], [0, 1, 1], [1, 0, 1]]
