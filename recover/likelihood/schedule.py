@@ -37,11 +37,19 @@ def blind_budget(task: Task) -> int:
     return math.ceil(1.8 * surprise / (alone * contrast))
 
 
+def _to_count_classifiers(task: Task) -> int:
+    """The blind queries that rule out another l, which in a small space is what takes longest."""
+    if task.regression or task.components == 1:
+        return 0
+    contrast = (1 - 2 * task.flip) ** 2 / task.components**2
+    return math.ceil(100 * -math.log(1 - task.confidence) / contrast)
+
+
 def round_size(task: Task, evidence: Evidence, rounds: int) -> int:
     """The size of the round that follows so many, or 0 if there is none."""
     asked, blind = evidence.asked, blind_budget(task)
     if task.rounds == 1:
-        return 0 if rounds else task.budget or blind
+        return 0 if rounds else task.budget or max(blind, _to_count_classifiers(task))
     left = math.inf if task.rounds is None else task.rounds - rounds
     total = task.budget or blind * min(task.rounds or _PATIENCE, _PATIENCE)
     if not rounds:
