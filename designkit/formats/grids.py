@@ -18,6 +18,7 @@ from verifiers.matrix import from_rows
 
 _IF_TITLE = "if that line is a title, give --labels none or --labels left"
 _BLOCK_BYTES = 500_000
+_TRUTH_WORDS = (("False", "True"), ("FALSE", "TRUE"))
 
 
 class _Block(NamedTuple):
@@ -187,6 +188,8 @@ def _plain_blocks(rest: TextRows, first: Row, labelled: bool) -> list[_Block] | 
     """Take the unread lines many at a time, if each is just like ``label,0,1`` or ``0.0,1.0``."""
     lines, delimiter, columns = rest.unread_lines(), rest.delimiter, len(first.cells) - labelled
     tail = first.cells[-1][1:]
+    if words := next((pair for pair in _TRUTH_WORDS if first.cells[-1] in pair), None):
+        lines, tail = [_in_digits(line, words, delimiter, labelled) for line in lines], ""
     if (bit(f"0{tail}"), bit(f"1{tail}")) != ("0", "1"):
         return None
     zeros = np.frombuffer(delimiter.join([f"0{tail}"] * columns).encode(), np.uint8)
@@ -212,6 +215,11 @@ def _plain_blocks(rest: TextRows, first: Row, labelled: bool) -> list[_Block] | 
         labels = [clean(prefix[:-1]) for prefix in prefixes] if labelled else []
         blocks.append(_Block(labels, np.bincount(rows, minlength=len(block)), ones))
     return blocks
+
+
+def _in_digits(line: str, words: tuple[str, str], delimiter: str, labelled: bool) -> str:
+    start = line.find(delimiter) if labelled else 0
+    return line[:start] + line[start:].replace(words[0], "0").replace(words[1], "1")
 
 
 def _ones(row: Row, labelled: bool) -> np.ndarray:

@@ -237,3 +237,13 @@ def test_convert(cli, tmp_path):
     assert cli("convert in.csv out.xlsx").status == cli("convert in.csv out.doc").status == 2
     missing = cli("convert absent.csv out.csv")
     assert (missing.status, missing.err) == (2, "Error: absent.csv: no such file\n")
+
+
+@pytest.mark.parametrize("words", [("False", "True"), ("FALSE", "TRUE")])
+def test_a_long_table_of_truth_values_keeps_its_labels(load, words):
+    matrix = np.random.default_rng(0).integers(2, size=(300, 7))
+    labels = [f"{words[1]}{n}" for n in range(300)]
+    text = "\n".join(f"{labels[n]}," + ",".join(words[x] for x in matrix[n]) for n in range(300))
+    assert load(text, transpose=False) == dk.Design(matrix, labels)
+    with pytest.raises(dk.InputError, match="line 300"):
+        load(text + words[0], transpose=False)
