@@ -175,7 +175,9 @@ def substitute(table: np.ndarray, inners: Sequence[Matrix]) -> Matrix:
     filled = np.arange(heaviest) < np.concatenate(weights)[:, None]
     lookup = np.full(filled.shape, -1, np.int32)
     lookup[filled] = np.concatenate([i.indices + top for i, top in zip(inners, tops, strict=False)])
-    if all(weight.min() == weight.max() for weight in weights):
+    # If every word has its padding in the same places, slices remove it faster than a mask.
+    spans = np.flatnonzero(np.diff(filled[firsts].ravel(), prepend=False, append=False))
+    if regular := all(weight.min() == weight.max() for weight in weights):
         starts = np.arange(count + 1) * sum(int(weight[0]) for weight in weights)
     else:
         totals = sum(weight.take(position) for weight, position in zip(weights, table, strict=True))
@@ -186,6 +188,10 @@ def substitute(table: np.ndarray, inners: Sequence[Matrix]) -> Matrix:
         place = rows[starts[start] : starts[min(start + step, count)]]
         if len(place) == len(chunk) * heaviest:
             lookup.take(chunk, axis=0, out=place.reshape(-1, heaviest), mode="clip")
+        elif regular:
+            padded = lookup.take(chunk, axis=0).reshape(-1, length * heaviest)
+            slices = [padded[:, left:right] for left, right in spans.reshape(-1, 2)]
+            np.concatenate(slices, axis=1, out=place.reshape(len(padded), -1))
         else:
             padded = lookup.take(chunk, axis=0).ravel()
             place[:] = padded[padded >= 0]
