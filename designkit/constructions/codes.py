@@ -7,12 +7,14 @@ r * t * a positions, and there the inner design separates them.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from designkit.constructions.recipe import Job, Recipe
 from designkit.fields import Field, finite_field
+from verifiers.deadline import cores
 from verifiers.matrix import Matrix, column_weights, from_rows
 
 _CHUNK = 2**16
@@ -183,7 +185,8 @@ def substitute(table: np.ndarray, inners: Sequence[Matrix]) -> Matrix:
         totals = sum(weight.take(position) for weight, position in zip(weights, table, strict=True))
         starts = np.append(0, np.cumsum(totals))
     rows, step = np.empty(starts[-1], np.int32), max(1, _CHUNK // (length * heaviest))
-    for start in range(0, count, step):
+
+    def fill(start: int) -> None:
         chunk = np.add(table[:, start : start + step].T, firsts, order="C").ravel()
         place = rows[starts[start] : starts[min(start + step, count)]]
         if len(place) == len(chunk) * heaviest:
@@ -195,4 +198,9 @@ def substitute(table: np.ndarray, inners: Sequence[Matrix]) -> Matrix:
         else:
             padded = lookup.take(chunk, axis=0).ravel()
             place[:] = padded[padded >= 0]
+
+    # Each thread gets one stretch of the memory, since touching it first is half of the work.
+    stretches = np.array_split(np.arange(0, count, step), cores() if count > 50 * step else 1)
+    with ThreadPoolExecutor(len(stretches)) as pool:
+        list(pool.map(lambda stretch: list(map(fill, stretch.tolist())), stretches))
     return from_rows(rows, starts, int(tops[-1]))

@@ -61,3 +61,12 @@ def test_binomial_tails_are_exact(successes, trials, twentieths):
     stated = log_fewer_than(successes, trials, float(chance))
     assert stated >= math.log(exact) - 1e-9
     assert stated == 0 or stated == pytest.approx(math.log(exact), abs=1e-6)
+
+
+def test_threads_build_the_same_design(monkeypatch):
+    plan = dk.plan(dk.CoverFree(t=2), n=20_000)
+    alone = plan.build(verify=True)
+    monkeypatch.setattr("designkit.constructions.codes._CHUNK", 1000)
+    monkeypatch.setattr("designkit.constructions.codes.cores", lambda: 3)
+    assert plan.method == "concatenation"
+    assert plan.build() == alone
