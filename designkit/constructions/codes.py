@@ -7,17 +7,18 @@ r * t * a positions, and there the inner design separates them.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from designkit.constructions.recipe import Job, Recipe
 from designkit.fields import Field, finite_field
-from verifiers.deadline import cores
+from verifiers.deadline import Deadline, cores, run_until
 from verifiers.matrix import Matrix, column_weights, from_rows
 
 _CHUNK = 2**16
+_FEW_CHUNKS = 50
 # Dropping symbols means listing every word first, which must stay in proportion to the job.
 _MOST_WORDS_PER_COLUMN, _FEW_WORDS = 12, 2**20
 
@@ -186,21 +187,25 @@ def substitute(table: np.ndarray, inners: Sequence[Matrix]) -> Matrix:
         starts = np.append(0, np.cumsum(totals))
     rows, step = np.empty(starts[-1], np.int32), max(1, _CHUNK // (length * heaviest))
 
-    def fill(start: int) -> None:
-        chunk = np.add(table[:, start : start + step].T, firsts, order="C").ravel()
-        place = rows[starts[start] : starts[min(start + step, count)]]
-        if len(place) == len(chunk) * heaviest:
-            lookup.take(chunk, axis=0, out=place.reshape(-1, heaviest), mode="clip")
-        elif regular:
-            padded = lookup.take(chunk, axis=0).reshape(-1, length * heaviest)
-            slices = [padded[:, left:right] for left, right in spans.reshape(-1, 2)]
-            np.concatenate(slices, axis=1, out=place.reshape(len(padded), -1))
-        else:
-            padded = lookup.take(chunk, axis=0).ravel()
-            place[:] = padded[padded >= 0]
+    def fill(stretch: np.ndarray) -> None:
+        for start in stretch.tolist():
+            chunk = np.add(table[:, start : start + step].T, firsts, order="C").ravel()
+            place = rows[starts[start] : starts[min(start + step, count)]]
+            if len(place) == len(chunk) * heaviest:
+                lookup.take(chunk, axis=0, out=place.reshape(-1, heaviest), mode="clip")
+            elif regular:
+                padded = lookup.take(chunk, axis=0).reshape(-1, length * heaviest)
+                slices = [padded[:, left:right] for left, right in spans.reshape(-1, 2)]
+                np.concatenate(slices, axis=1, out=place.reshape(len(padded), -1))
+            else:
+                padded = lookup.take(chunk, axis=0).ravel()
+                place[:] = padded[padded >= 0]
 
-    # Each thread gets one stretch of the memory, since touching it first is half of the work.
-    stretches = np.array_split(np.arange(0, count, step), cores() if count > 50 * step else 1)
-    with ThreadPoolExecutor(len(stretches)) as pool:
-        list(pool.map(lambda stretch: list(map(fill, stretch.tolist())), stretches))
+    chunk_starts = np.arange(0, count, step)
+    if len(chunk_starts) <= _FEW_CHUNKS:
+        fill(chunk_starts)
+    else:
+        # Each thread gets one stretch of the memory, since touching it first is half of the work.
+        jobs = [partial(fill, stretch) for stretch in np.array_split(chunk_starts, cores())]
+        run_until(Deadline(), jobs, stop=lambda: None)
     return from_rows(rows, starts, int(tops[-1]))
