@@ -144,14 +144,17 @@ def _resolvable_against_plain_models(random) -> Iterator[Figure]:
         claim = dk.Resolvable(components=components, sparsity=k)
         dense = holding(lambda: random.random(shape) < density, claim)  # noqa: B023
         job = "resolvable ({},{}), {}x{}".format(components, k, *shape)
-        for engine, name, model in [
-            ("sat", "plain SAT", plain_resolvable_sat),
-            ("ilp", "plain CP-SAT", plain_resolvable_ilp),
+        by_sat, by_ilp = (
+            best_time(partial(model, dense, components, k, 30), 1, warm=False)
+            for model in (plain_resolvable_sat, plain_resolvable_ilp)
+        )
+        for engine, name, theirs in [
+            ("sat", "plain SAT", by_sat),
+            ("ilp", "plain CP-SAT", by_ilp),
+            ("auto", "plain CP-SAT", by_ilp),
         ]:
-            theirs = best_time(partial(model, dense, components, k, 30), 1, warm=False)
             ours = timed(dense, claim, engine=engine)
             yield Figure(f"{engine}, {job}", ours, f"{name}, up to 30 s", theirs)
-        yield Figure(f"auto, {job}", timed(dense, claim), f"{name}, up to 30 s", theirs)
 
 
 def measure(seed: int) -> Iterator[Figure]:

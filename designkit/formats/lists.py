@@ -68,10 +68,10 @@ def _read_ours(header: list[str], lines: list[list[str]], hints: Hints) -> Found
     if AS_WRITTEN not in header:
         lines = [line for line in lines if not _COMMENT.match(line[0])]
         _refuse_stray_line([line for line in lines if line[0] != ROSTER], hints)
-    if not any(line[0] == ROSTER for line in lines):  # then the members are numbers
+    if numbered := all(line[0] != ROSTER for line in lines):  # we write a roster for names
         lines = [[head, *map(unpadded, members)] for head, *members in lines]
     lists = _headed(lines, in_file_order=True)
-    if hints.layout is None and lists.order is None:
+    if numbered and hints.layout is None:
         refuse_doubtful(lists.members)
     design = from_lists(lists.heads, lists.members, lists.order)
     return Found(design, "lists", pools_as_rows=header[0] == "pool")

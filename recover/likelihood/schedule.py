@@ -59,7 +59,7 @@ def round_size(task: Task, evidence: Evidence, rounds: int) -> int:
     if left < 1:
         return 0
     useful = min(total, max(blind, asked) * _PATIENCE)
-    # Near the end of a budget, each answer counts, and rounds are small.
+    # Rounds stay small beside the total, so that a tight budget is aimed often.
     growth = max((useful / asked) ** (1 / left) - 1, min(0.2, 0.05 * total / asked))
     room = min((MAX_ENTRIES - evidence.queries.nnz) / (DENSEST * task.n), MAX_QUERIES - asked)
     return max(0, int(min(total - asked, room, max(_SMALLEST, round(asked * growth)))))
