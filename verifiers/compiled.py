@@ -10,7 +10,15 @@ import numpy as np
 from numba.core import event, types
 from numba.extending import intrinsic
 
+from verifiers.linking import PartCompiler
+
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+PART_OPTIONS = {
+    **_OPTIONS,
+    "no_cpython_wrapper": True,
+    "_nrt": False,
+    "pipeline_class": PartCompiler,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -45,19 +53,16 @@ def _ignore_stale_index(compiled: Any) -> None:
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """A part of a kernel. It compiles faster, but cannot be called from Python or make arrays."""
-    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+    return numba.njit(function, **PART_OPTIONS)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A subroutine that is copied into its callers, since passing tuples of arrays is slow."""
-    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
+    return numba.njit(function, forceinline=True, **PART_OPTIONS)
 
 
 def merged(function: Callable[..., Any]) -> Any:
-    """A part that is compiled only within each caller.
-
-    numba optimises a subroutine anew in each caller above it, so deep nesting is slow to compile.
-    """
+    """A part that is pasted into its caller, since a call with large tuples is slow to compile."""
     return numba.njit(function, inline="always", **_OPTIONS)
 
 

@@ -9,12 +9,11 @@ import numpy as np
 from numba.core import types
 from numba.extending import overload, overload_method
 
-from verifiers.compiled import kernel
+from verifiers.compiled import PART_OPTIONS, kernel
 
 Number = TypeVar("Number", float, np.ndarray)
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
-_INNER = {**_OPTIONS, "_nrt": False, "fastmath": {"contract", "nsz", "arcp", "nnan", "ninf"}}
+_INNER = {**PART_OPTIONS, "fastmath": {"contract", "nsz", "arcp", "nnan", "ninf"}}
 _LOG2_E, _LOG_2 = 1 / math.log(2), math.log(2)
 _MANTISSA, _ONE = 2**52 - 1, 1023 << 52
 CHUNK = 960
