@@ -47,8 +47,11 @@ def choose(tree: Tree, walks: np.ndarray, depth: int, free: int) -> int:
     level.forced = 0
     if level.row != EMPTY:
         for place in range(level.live - 1, -1, -1):
-            if _meets(tree.bits, tree.candidates[level.stage, place], level.row):
+            column = tree.candidates[level.stage, place]
+            if column < level.below and _meets(tree.bits, column, level.row):
                 return place
+        if level.below < len(tree.bits):
+            return EMPTY
         level.row = EMPTY
     walk.steps += level.live * tree.stages[level.stage].words
     room, missed = walk.limit - level.spent, missed_weight(tree, depth)
@@ -228,7 +231,7 @@ def _from_scarcest_row(tree: Tree, depth: int, room: float, fallback: int) -> in
         if loads[row] and loads[row] / tree.weights[stage, row] < least:
             scarcest, least = row, loads[row] / tree.weights[stage, row]
     if level.live > _MANY_CANDIDATES:
-        level.row = scarcest
+        level.row, level.below = scarcest, len(bits)
     best, most = fallback, -np.inf
     for place in range(level.live if scarcest != EMPTY else 0):
         worth = tree.gains[place] - tree.penalties[place]

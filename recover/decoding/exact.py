@@ -1,28 +1,24 @@
 """Complete a ledger by branch and bound."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
-from recover.decoding.branching import advance
 from recover.decoding.ledger import Ledger
 from recover.decoding.problem import EMPTY, FamilyProblem, size
 from recover.decoding.reduction import affordable_columns, reduced, score_weights, tolerance
 from recover.decoding.search import single_changes
-from recover.decoding.tree import FINISHED, NOT_STARTED, WALK, Tree, new_tree, split
+from recover.decoding.splitting import stretches
+from recover.decoding.tree import NOT_STARTED, WALK, new_tree
 from recover.families import as_family
 from verifiers.bits import pack_columns
-from verifiers.deadline import Deadline, cores
+from verifiers.deadline import Deadline
 from verifiers.errors import OutOfTime
 from verifiers.matrix import as_binary, from_rows
 from verifiers.verdict import Family
 
-_STEPS_PER_CALL = 10_000_000
-_PARTS_PER_CORE = 4
 _BATCH = 1024
 _NO_LIMIT = 2**62
 # Listing is given up once it has met this many families, and one in every so many steps.
@@ -154,35 +150,13 @@ class _Families:
         any_one = self._any_size and max_size == _NO_LIMIT
         question = (limit, self._tolerance, max_size, required, banned, any_one, NOT_STARTED, 0)
         batch = max(1, min(batch, 10**6 // (self._shape[0] * self._shape[1])))
-        parts = [(self._tree, np.array([question], WALK))]
-        with ExitStack() as stack:
-            pool = None
-            while True:
-                stretches = list((pool.map if pool else map)(partial(self._advance, batch), parts))
-                for slots, costs, steps in stretches:
-                    self.steps += steps
-                    if len(slots):
-                        yield self._labels[slots], costs
-                parts = [part for part in parts if part[1]["depth"][0] != FINISHED]
-                if not parts:
-                    return
-                if self._deadline.expired:
-                    raise OutOfTime
-                # Only a walk that used up its steps is long enough to share among the cores.
-                longest = max(steps for *_, steps in stretches)
-                if longest >= _STEPS_PER_CALL and (workers := cores()) > 1:
-                    pool = pool or stack.enter_context(ThreadPoolExecutor(workers))
-                    for part in parts:
-                        while len(parts) < _PARTS_PER_CORE * workers and (more := split(*part)):
-                            parts.append(more)
-
-    def _advance(
-        self, batch: int, part: tuple[Tree, np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray, int]:
-        (tree, walk), before = part, int(part[1]["steps"][0])
-        slots, costs = np.empty((batch, *self._shape), np.int32), np.empty(batch)
-        found = advance(tree, walk, _STEPS_PER_CALL, slots, costs)
-        return slots[:found], costs[:found], int(walk["steps"][0]) - before
+        whole = self._tree, np.array([question], WALK)
+        for slots, costs, steps, is_last in stretches(whole, (batch, *self._shape)):
+            self.steps += steps
+            if len(slots):
+                yield self._labels[slots], costs
+            if self._deadline.expired and not is_last:
+                raise OutOfTime
 
     def first(self, **question: int) -> tuple[np.ndarray, np.ndarray]:
         """One family that answers the question, or none."""

@@ -32,6 +32,10 @@ LEVEL = np.dtype(
         ("live", np.int64),  # the first ``live`` of the stage's candidates may still join
         ("fresh", np.int64),  # whether ending the set here is yet to be tried
         ("row", np.int64),  # the row whose candidates are being tried in turn, or EMPTY
+        (
+            "below",
+            np.int64,
+        ),  # after a split, the columns from this one on are another part's
         ("forced", np.int64),  # whether the column just chosen is the only one worth trying
         ("spent", np.float64),  # the relaxed cost, without wanted rows that are still missed
         ("reach", np.float64),  # at least what all free slots but one can gain
@@ -115,20 +119,6 @@ def new_tree(bits: np.ndarray, costs: np.ndarray, score_weights: np.ndarray, spa
         np.zeros(sparsity),
         np.zeros(rows),
     )
-
-
-def split(tree: Tree, walk: np.ndarray) -> tuple[Tree, np.ndarray] | None:
-    """Hand the untried branches of a paused walk's shallowest open level to a copy of it.
-
-    The copy resumes there as if everything below had been walked. The original stops short of it.
-    """
-    levels = tree.levels[: walk["depth"][0]]
-    if not (open_levels := np.flatnonzero(levels["live"] > 0)).size:
-        return None
-    twin, twin_walk = Tree(*tree[:3], *(array.copy() for array in tree[3:])), walk.copy()
-    twin_walk["depth"] = open_levels[0]
-    levels["live"][open_levels[0]] = 0
-    return twin, twin_walk
 
 
 @subroutine

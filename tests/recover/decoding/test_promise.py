@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 import designkit as dk
 import recover
-from recover.decoding import bounding, exact, reduction
+from recover.decoding import bounding, exact, reduction, splitting
+from recover.decoding.decoder import Decoder
 from tests import brute
 from tests.decoding_cases import (
     TINY,
@@ -16,6 +17,7 @@ from tests.decoding_cases import (
     promised,
     random_case,
 )
+from verifiers.deadline import Deadline
 from verifiers.errors import OutOfTime
 
 STATUSES = {"unique", "ambiguous", "inconsistent"}
@@ -38,10 +40,26 @@ def test_asking_of_each_column_agrees_with_listing(monkeypatch):
 
 
 def test_pausing_and_splitting_the_walk_loses_nothing(monkeypatch):
-    monkeypatch.setattr(exact, "_STEPS_PER_CALL", 1)
-    monkeypatch.setattr(exact, "cores", lambda: 2)
+    monkeypatch.setattr(splitting, "_STEPS_PER_TURN", 1)
+    monkeypatch.setattr(splitting, "cores", lambda: 2)
     for seed in range(3000, 3060):
         check_case(seed, "search", TINY)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_halving_a_rows_candidates_lists_each_family_once(seed, monkeypatch):
+    design, _, counts = planted_case(seed, 100, 1, 6, 40, 2)
+    problem, _ = Decoder(design, 1, 6, None, True, None).observe(counts).problem(6, None)
+
+    def listed():
+        stretches = exact._Families(problem, 2, Deadline()).walk(64)
+        return sorted(sorted(family[0]) for slots, _ in stretches for family in slots.tolist())
+
+    monkeypatch.setattr(splitting, "cores", lambda: 1)
+    whole = listed()
+    monkeypatch.setattr(splitting, "_STEPS_PER_TURN", 100)
+    monkeypatch.setattr(splitting, "cores", lambda: 8)
+    assert listed() == whole != []
 
 
 @pytest.mark.parametrize("seed", range(6))
