@@ -2,13 +2,15 @@
 
 This is branch and bound with the choices left to the caller. At each node the caller gives every
 live candidate column a label. Those labelled ``BRANCH`` are tried in turn. The others are not,
-which ``advance`` allows only if candidates with one label exclude each other, and one of each label
+which is allowed only if candidates with one label exclude each other, and one of each label
 would still be worth too little. So no labels, however wrong, can make the walk miss a matrix.
 
 A matrix is kept if it reaches the level's threshold and its parent is its best residual: the most
 valuable, and among those the one whose deleted side has the greatest colour. This is the canonical
 deletion of McKay (1998).
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -32,6 +34,7 @@ from verifiers.nonexistence.walk import (
     INVALID,
     LABELS,
     MOST_CANDIDATES,
+    OUT_OF_LABELS,
     PARENT,
     STOPPED,
     TOO_MANY,
@@ -50,19 +53,40 @@ def replay(
     labels: np.ndarray,
     stop: np.ndarray,
 ) -> int:
-    """Extend each parent, taking the labels of each node in turn from ``labels``."""
+    """Extend each parent with stored labels."""
+    return int(extend(level, lists, walk, parents, labels, stop, _as_stored))
+
+
+@inlined
+def _as_stored(level: Level, walk: Walk, depth: int, labels: np.ndarray) -> None:
+    """Stored labels are in place already."""
+
+
+@merged
+def extend(
+    level: Level,
+    lists: Lists,
+    walk: Walk,
+    parents: np.ndarray,
+    labels: np.ndarray,
+    stop: np.ndarray,
+    propose: Callable[[Level, Walk, int, np.ndarray], None],
+) -> int:
+    """Extend each parent. Each node takes the next ``labels``, once ``propose`` has set them."""
     used = 0
     for parent in parents:
-        depth = begin(level, lists, walk, parent)
+        depth = _begin(level, lists, walk, parent)
         while depth >= 0:
             if raised(stop):
                 return STOPPED
-            if used + walk.counts[depth] > len(labels):
-                return INVALID
-            for place in range(walk.counts[depth]):
-                walk.labels[depth, place] = labels[used]
-                used += 1
-            depth = advance(level, lists, walk, depth)
+            count = walk.counts[depth]
+            if used + count > len(labels):
+                return OUT_OF_LABELS
+            propose(level, walk, depth, labels[used : used + count])
+            for place in range(count):
+                walk.labels[depth, place] = labels[used + place]
+            used += count
+            depth = _advance(level, lists, walk, depth)
         if depth != DONE:
             return depth
     walk.totals[USED_LABELS] = used
@@ -70,7 +94,7 @@ def replay(
 
 
 @subroutine
-def begin(level: Level, lists: Lists, walk: Walk, parent: np.ndarray) -> int:
+def _begin(level: Level, lists: Lists, walk: Walk, parent: np.ndarray) -> int:
     """Find the candidates and their conflicts, and give the depth of the first node."""
     base, worth = np.int64(0), 0
     while base < len(parent) and parent[base] != UNUSED:
@@ -158,7 +182,7 @@ def conflict(walk: Walk, one: np.uint32, other: np.uint32) -> bool:
 
 
 @subroutine
-def advance(level: Level, lists: Lists, walk: Walk, depth: int) -> int:
+def _advance(level: Level, lists: Lists, walk: Walk, depth: int) -> int:
     """Accept the labels of the node at ``depth``, and move to the next node, depth first."""
     if not _labels_hold(level, walk, depth):
         return INVALID

@@ -17,6 +17,7 @@ from verifiers.nonexistence.walk import (
     FULL,
     INVALID,
     MOST_CANDIDATES,
+    OUT_OF_LABELS,
     STOPPED,
     TOO_MANY,
     UNUSED,
@@ -26,7 +27,10 @@ from verifiers.nonexistence.walk import (
 )
 
 # The trunk ends at the first level with this many matrices, which are dealt out among the cubes.
-_WIDE, _CUBES = 1024, 256
+# A few matrices have most of the descendants, so a narrower trunk leaves cubes that take an hour.
+_WIDE = 4096
+# Setting up a cube takes about as long as extending this many matrices.
+_SMALLEST_CUBE, _MOST_CUBES = 64, 1024
 # Parents are extended this many at a time, and equal children of one batch are merged.
 _BATCH = 128
 _FIRST_ROOM, _MOST_CELLS = 2**14, 2**26
@@ -50,7 +54,7 @@ class ResidualTree:
         height, matrices = 0, self._roots
         while height < len(self.levels) and 0 < len(matrices) < _WIDE:
             height, matrices = height + 1, self._children(height, matrices, labeller)
-        count = min(len(matrices), _CUBES)
+        count = min(-(-len(matrices) // _SMALLEST_CUBE), _MOST_CUBES)
         return height, [matrices[cube::count] for cube in range(count)]
 
     def designs(
@@ -74,7 +78,7 @@ class ResidualTree:
             if walk.children.size > _MOST_CELLS:
                 raise GaveUp("there are too many partial designs")
             self._walks[height] = empty_walk(level, 4 * len(walk.children))
-        if outcome == INVALID:
+        if outcome in (INVALID, OUT_OF_LABELS):
             raise InputError("the proof leaves out a branch that it does not rule out")
         if outcome == TOO_MANY:
             raise GaveUp(f"over {MOST_CANDIDATES:,} columns can join a partial design")

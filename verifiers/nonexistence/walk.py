@@ -12,7 +12,7 @@ LABELS = 256
 UNUSED = 2**32 - 1
 """Pads a matrix's line of columns."""
 MOST_CANDIDATES = 8192
-DONE, INVALID, FULL, TOO_MANY, STOPPED = range(-1, -6, -1)
+DONE, INVALID, OUT_OF_LABELS, FULL, TOO_MANY, STOPPED = range(-1, -7, -1)
 """What the walk gives in place of the depth of its next node."""
 PARENT, CHILDREN, USED_LABELS = range(3)
 
@@ -23,9 +23,7 @@ class Walk(NamedTuple):
     totals: np.ndarray  # the parent's columns, the children and the labels so far
     chosen: np.ndarray  # [depth] as sides
     candidates: np.ndarray  # the columns that can join the parent
-    conflicts: (
-        np.ndarray
-    )  # [word, candidate] the bit set of those that cannot join it together with this
+    conflicts: np.ndarray  # [word, candidate] the bit set of those that cannot join with this one
     tables: np.ndarray  # the candidates, sliced
     weighing: np.ndarray  # [word, weight] the bit set of the candidates of that weight
     live: np.ndarray  # [depth, place] candidates, in their order
@@ -41,6 +39,7 @@ class Walk(NamedTuple):
     forced: np.ndarray  # [weight] the sides that a further column must hold
     links: np.ndarray  # [label] its latest place, then [LABELS + place] the one before
     colours: np.ndarray
+    scratch: np.ndarray  # [place] for whoever proposes the labels
 
 
 def empty_walk(level: Level, children: int) -> Walk:
@@ -65,4 +64,5 @@ def empty_walk(level: Level, children: int) -> Walk:
         forced=np.empty(len(level.values), np.uint64),
         links=np.full(LABELS + most, -1, np.int64),
         colours=np.empty((3, max(depths, level.sides)), np.uint64),
+        scratch=np.empty(most, np.uint32),
     )

@@ -31,10 +31,10 @@ from verifiers.nonexistence.tree import ResidualTree
 FORMAT, VERSION = "designkit-search-cube", 1
 MOST_CLASSES = 10**6
 ONE_CORE = Workers(1, map)
-# The penalty is the greatest under which the least massive columns keep this share of their worth.
-# It pays only where they fill most of the chain bound. Tuned on 13 x 27, 14 x 28 and 15 x 43.
-_WORTH_KEPT = 0.93
-_NEARLY_TIGHT = 0.85
+# The penalty is the greatest under which the least massive columns keep a share of their worth.
+# That share is given by how much of the chain bound they fill: with more room, no penalty pays.
+# Tuned on 13 x 27, 14 x 28 and 15 x 43.
+_WORTH_KEPT = {0.85: 0.93, 0.7: 0.96}
 
 Columns = tuple[int, ...]
 """A design in canonical form, with each column as a bit set of rows."""
@@ -158,10 +158,9 @@ def _chosen_cuts(case: Case) -> Cuts:
     """Where the chain bound is nearly tight, a penalty on mass rules out most mixed weights."""
     cuts = proved_cuts(case)
     filled = min(1, case.columns * min(cuts.masses, default=0) / UNIT)
-    penalty = case.columns * (1 - _WORTH_KEPT) / (1 - _WORTH_KEPT * filled)
-    return replace(
-        cuts, penalty=min(int(penalty), case.columns - 1) if filled > _NEARLY_TIGHT else 0
-    )
+    kept = next((share for least, share in _WORTH_KEPT.items() if filled > least), None)
+    penalty = case.columns * (1 - kept) / (1 - kept * filled) if kept else 0
+    return replace(cuts, penalty=min(int(penalty), case.columns - 1))
 
 
 def _search_cube(job: _Job) -> Cube | None:

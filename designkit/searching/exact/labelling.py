@@ -9,14 +9,13 @@ import hashlib
 
 import numpy as np
 
-from verifiers.compiled import inlined, kernel, popcount, raised
+from verifiers.compiled import inlined, kernel, popcount
 from verifiers.nonexistence.definitions import Lists
-from verifiers.nonexistence.extension import advance, begin, conflict
+from verifiers.nonexistence.extension import conflict, extend
 from verifiers.nonexistence.levels import Level
-from verifiers.nonexistence.walk import BRANCH, DONE, LABELS, STOPPED, USED_LABELS, Walk
+from verifiers.nonexistence.walk import BRANCH, DONE, LABELS, OUT_OF_LABELS, USED_LABELS, Walk
 
 _FIRST_ROOM = 2**22
-_NO_ROOM = STOPPED - 1
 
 
 class Greedy:
@@ -32,10 +31,9 @@ class Greedy:
         return b"".join(self._kept) if self.size <= self._most else None
 
     def __call__(self, level: Level, lists: Lists, walk: Walk, parents: np.ndarray) -> int:
-        members = np.empty(walk.live.shape[1], np.uint32)
         while True:
-            outcome = _search(level, lists, walk, parents, members, self._record, self._stop)
-            if outcome != _NO_ROOM:
+            outcome = _search(level, lists, walk, parents, self._record, self._stop)
+            if outcome != OUT_OF_LABELS:
                 break
             self._record = np.empty(4 * len(self._record), np.uint8)
             walk.totals.fill(0)
@@ -53,46 +51,29 @@ def _search(
     lists: Lists,
     walk: Walk,
     parents: np.ndarray,
-    members: np.ndarray,
     record: np.ndarray,
     stop: np.ndarray,
 ) -> int:
-    used = 0
-    for parent in parents:
-        depth = begin(level, lists, walk, parent)
-        while depth >= 0:
-            if raised(stop):
-                return STOPPED
-            if used + walk.counts[depth] > len(record):
-                return _NO_ROOM
-            _label(level, walk, depth, members)
-            for place in range(walk.counts[depth]):
-                record[used] = walk.labels[depth, place]
-                used += 1
-            depth = advance(level, lists, walk, depth)
-        if depth != DONE:
-            return depth
-    walk.totals[USED_LABELS] = used
-    return DONE
+    return int(extend(level, lists, walk, parents, record, stop, _label))
 
 
 @inlined
-def _label(level: Level, walk: Walk, depth: int, members: np.ndarray) -> None:
-    live, labels, count = walk.live, walk.labels, walk.counts[depth]
+def _label(level: Level, walk: Walk, depth: int, labels: np.ndarray) -> None:
+    live, members, count = walk.live, walk.scratch, len(labels)
     for place in range(count):
-        labels[depth, place] = BRANCH
+        labels[place] = BRANCH
     label, room = 1, walk.lacking[depth]
     for first in range(count):
         value = level.values[popcount(walk.candidates[live[depth, first]])]
-        if labels[depth, first] != BRANCH or value >= room or label == LABELS:
+        if labels[first] != BRANCH or value >= room or label == LABELS:
             continue
         room -= value
         size = 0
         for place in range(first, count):
             members[size] = place
-            size += labels[depth, place] == BRANCH
+            size += labels[place] == BRANCH
         while size:  # label the first member, and keep the others that conflict with it
-            labels[depth, members[0]] = label
+            labels[members[0]] = label
             member, before, size = live[depth, members[0]], size, 0
             for at in range(1, before):
                 members[size] = place = members[at]

@@ -165,7 +165,8 @@ def test_a_tree_too_large_to_keep_is_named_by_its_hash_and_rerun(proof, monkeypa
 
 
 def test_an_interrupted_search_resumes_to_the_same_proof(tmp_path, monkeypatch):
-    monkeypatch.setattr(tree, "_CUBES", 12)
+    monkeypatch.setattr(tree, "_MOST_CUBES", 12)
+    monkeypatch.setattr(tree, "_SMALLEST_CUBE", 1)
     monkeypatch.setattr(tree, "_WIDE", 50)
     whole, log = synthesize(TWO, 12, 21, Deadline()), tmp_path / "log"
 
