@@ -2,17 +2,15 @@
 
 from typing import TYPE_CHECKING, TypeAlias, Union
 
-from numpy.typing import ArrayLike
-from scipy import sparse
-
 from designkit.design import Design
+from verifiers.matrix import MatrixLike
 
 if TYPE_CHECKING:
     import networkx
     import pandas
 
 DesignLike: TypeAlias = Union[  # noqa: UP007 (quoted names cannot be joined with |)
-    Design, str, ArrayLike, sparse.sparray, sparse.spmatrix, "pandas.DataFrame", "networkx.Graph"
+    Design, str, MatrixLike, "pandas.DataFrame", "networkx.Graph"
 ]
 """A design, the name of a catalog entry, a 0/1 matrix, a DataFrame or an incidence graph."""
 

@@ -1,5 +1,6 @@
 """The public names: each is documented with an example that runs, and nothing hides behind them."""
 
+import collections
 import doctest
 import enum
 import importlib.metadata
@@ -7,6 +8,7 @@ import inspect
 import re
 import types
 import typing
+from pathlib import Path
 
 import pytest
 
@@ -71,3 +73,16 @@ def test_what_is_returned_or_raised_can_be_imported(function):
 
 def test_the_version():
     assert dk.__version__ == recover.__version__ == importlib.metadata.version("designkit-cff")
+
+
+def test_no_name_stands_for_two_types():
+    homes = collections.defaultdict(list)
+    root = Path(dk.__file__).parents[1]
+    for path in (path for package in OURS for path in (root / package).rglob("*.py")):
+        text = path.read_text("utf-8")
+        names = re.findall(r"^class (\w+)", text, re.MULTILINE)
+        alias = r"^([A-Z][a-z]\w*)(?:: TypeAlias)? = (?!TypeVar)"
+        for name in names + re.findall(alias, text, re.MULTILINE):
+            homes[name].append(path.name)
+    assert len(homes) > 200
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}

@@ -12,7 +12,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
-class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
+class _LinkedOnly(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         """LLVM makes no machine code of a function that is available elsewhere."""
         self._for_callers = self._final_module.clone()
@@ -31,7 +31,7 @@ def _relink(module: Any, old: Linkage, new: Linkage) -> None:
             function.linkage = new
 
 
-class PartCompiler(Compiler):  # type: ignore[misc]
+class PartCompiler(Compiler):
     """numba's ``pipeline_class`` for a function that only compiled code calls."""
 
     def compile_extra(self, function: Any) -> Any:

@@ -4,11 +4,13 @@ import hashlib
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from verifiers.errors import InputError
 
 Matrix: TypeAlias = sparse.csc_array
+MatrixLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 
 
 def as_binary(source: Any) -> Matrix:

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from verifiers.claims import Claim
 
 Family = tuple[tuple[int, ...], ...]
+"""Sets as sorted positions from 0, themselves sorted. A repeated set appears again."""
 
 
 class Status(StrEnum):

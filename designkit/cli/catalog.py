@@ -15,6 +15,7 @@ from designkit.cli.options import (
     claim_options,
     force_option,
     json_option,
+    proof_format_option,
     time_limit_option,
 )
 from designkit.cli.output import progress_bar, report, table
@@ -266,14 +267,7 @@ def check(names: tuple[str, ...], as_json: bool, **options: Any) -> int:
 @click.option(
     "--export", type=click.Path(), metavar="FOLDER", help="Write formulas and SAT proofs."
 )
-@click.option(
-    "--format",
-    "notation",
-    type=click.Choice(["drat", "lrat"], case_sensitive=False),
-    default="drat",
-    show_default=True,
-    help="Of the exported proofs.",
-)
+@proof_format_option
 @time_limit_option()
 @json_option
 def check_proof(

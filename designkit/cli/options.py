@@ -42,6 +42,14 @@ force_option = click.option("--force", is_flag=True, help="Replace an existing o
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Random seed."
 )
+proof_format_option = click.option(
+    "--format",
+    "notation",
+    type=click.Choice(["drat", "lrat"], case_sensitive=False),
+    default="drat",
+    show_default=True,
+    help="Of the exported proofs.",
+)
 
 
 def time_limit_option(default: float | None = 60) -> Callable[[Command], Command]:

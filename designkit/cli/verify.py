@@ -7,7 +7,13 @@ from typing import Any
 import click
 
 import designkit as dk
-from designkit.cli.options import claim_options, force_option, json_option, time_limit_option
+from designkit.cli.options import (
+    claim_options,
+    force_option,
+    json_option,
+    proof_format_option,
+    time_limit_option,
+)
 from designkit.cli.output import named, notice, progress_bar, report
 from designkit.cli.reading import design_argument
 
@@ -72,14 +78,7 @@ def verify(
 @click.option(
     "--export", "folder", type=click.Path(), help="A new folder for its proofs and their formulas."
 )
-@click.option(
-    "--format",
-    "notation",
-    type=click.Choice(["drat", "lrat"], case_sensitive=False),
-    default="drat",
-    show_default=True,
-    help="Of the exported proofs.",
-)
+@proof_format_option
 @time_limit_option()
 @json_option
 def check(

@@ -17,7 +17,7 @@ from designkit.constructions.recipe import Need, Planner, Recipe, construction
 from designkit.constructions.trellises import (
     MAX_COUNTS,
     MAX_ROWS,
-    Step,
+    Section,
     Trellis,
     adding,
     subcode,
@@ -150,7 +150,7 @@ def _golay_checks(rows: int) -> np.ndarray:
     return np.array(checks)
 
 
-def _preparata_steps(degree: int, rows: int) -> list[Step]:
+def _preparata_steps(degree: int, rows: int) -> list[Section]:
     """A word is two sets X and Y in a field of odd degree, of even sizes, with equal sums s, and
     whose sums of cubes differ by s^3 (Baker, van Lint and Wilson 1983).
 

@@ -17,7 +17,7 @@ import numpy as np
 from designkit.bounds import sperner_rows
 from designkit.constructions.matrices import from_flags
 from designkit.constructions.recipe import Job, Need, Planner, Recipe, construction
-from designkit.constructions.trellises import MAX_ROWS, Step, adding, first_words, path_counts
+from designkit.constructions.trellises import MAX_ROWS, Section, adding, first_words, path_counts
 from verifiers.conditions import Cover
 from verifiers.matrix import Matrix
 
@@ -49,7 +49,7 @@ def partitioning(need: Need, planner: Planner) -> Iterator[Recipe]:
 
 
 @cache
-def _classes(rows: int) -> tuple[list[Step], np.ndarray]:
+def _classes(rows: int) -> tuple[list[Section], np.ndarray]:
     """The group has as many elements of order 2 as it can, which makes its classes most uneven."""
     twos = (rows & -rows).bit_length() - 1
     steps = adding([2] * twos + [rows >> twos] * (rows >> twos > 1), np.arange(rows))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from designkit.bounds import count_families
 from designkit.constructions.recipe import Need, Planner, Recipe, construction
 from designkit.constructions.reductions import separating_size
-from designkit.constructions.sampling import Coins, Sampler, Words, draw, draw_verified
+from designkit.constructions.sampling import Coins, Ensemble, Words, draw, draw_verified
 from designkit.constructions.tails import least, log_choose, log_fewer_than
 from designkit.design import Basis
 from verifiers.claims import RUFF, Claim, CoverFree, Resolvable, RobustCoverFree
@@ -32,7 +32,7 @@ class Risk(NamedTuple):
     ones: int
     zeros: int
 
-    def log_failure(self, claim: Claim, model: Sampler) -> float:
+    def log_failure(self, claim: Claim, model: Ensemble) -> float:
         """The union bound."""
         chance = (1 - model.density) ** self.zeros
         if isinstance(model, Coins):
@@ -60,10 +60,10 @@ def _risks(claim: Claim, n: int) -> Iterator[Risk]:
         yield Risk(2 * math.log(count_families(condition, n)) - math.log(2), ones, sparsity - ones)
 
 
-def _models(need: Need, risk: Risk, failure: float) -> Iterator[Sampler]:
+def _models(need: Need, risk: Risk, failure: float) -> Iterator[Ensemble]:
     claim = need.goal
 
-    def enough(model: Sampler) -> bool:
+    def enough(model: Ensemble) -> bool:
         return risk.log_failure(claim, model) <= math.log(failure)
 
     covering = isinstance(claim.condition(0, 1), Cover)
@@ -82,8 +82,8 @@ def _models(need: Need, risk: Risk, failure: float) -> Iterator[Sampler]:
 
 
 def _smallest(
-    model: Callable[[int], Sampler], enough: Callable[[Sampler], bool]
-) -> Iterator[Sampler]:
+    model: Callable[[int], Ensemble], enough: Callable[[Ensemble], bool]
+) -> Iterator[Ensemble]:
     if size := least(lambda size: enough(model(size))):
         yield model(size)
 
@@ -107,7 +107,7 @@ def _steps_to_verify(claim: Claim, n: int) -> float:
     return math.exp(min(100, log_choose(n, r) + max(0, branches))) * (1 + n / 64)
 
 
-def _unverified(model: Sampler, need: Need, risk: Risk, text: str) -> Recipe:
+def _unverified(model: Ensemble, need: Need, risk: Risk, text: str) -> Recipe:
     failure = math.exp(min(0, risk.log_failure(need.goal, model)))
     return Recipe(
         text=text,
@@ -164,7 +164,7 @@ def paper_design(need: Need, planner: Planner) -> Iterator[Recipe]:
             yield _unverified(model, need, risk, f"{model}, as many as the paper's formula gives")
 
 
-def _paper_model(claim: Claim, n: int) -> Sampler | None:
+def _paper_model(claim: Claim, n: int) -> Ensemble | None:
     if isinstance(claim, RUFF):
         weight = claim.weight or math.ceil(claim.t * math.log(n) / (2 * claim.alpha))
         return Words(weight, math.ceil(claim.t / (2 * claim.alpha)))

@@ -56,14 +56,14 @@ class Words(NamedTuple):
         return f"random columns with a one in each of {self.weight} groups of {self.symbols} rows"
 
 
-Sampler = Coins | Words
+Ensemble = Coins | Words
 
 
-def draw(model: Sampler, job: Job) -> Matrix:
+def draw(model: Ensemble, job: Job) -> Matrix:
     return model.draw(job.columns, np.random.default_rng(job.seed))
 
 
-def draw_verified(model: Sampler, claim: Claim, spare: int, job: Job) -> Matrix:
+def draw_verified(model: Ensemble, claim: Claim, spare: int, job: Job) -> Matrix:
     """Draw ``spare`` more columns than are needed, and delete one for each fault that is found."""
     random = np.random.default_rng(job.seed)
     while True:

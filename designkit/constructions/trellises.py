@@ -24,7 +24,7 @@ MAX_COUNTS = 3 * 10**7
 
 _QUICK_COUNTS = 2 * 10**6  # about 5 ms
 
-Step = tuple[np.ndarray, np.ndarray]
+Section = tuple[np.ndarray, np.ndarray]
 """For each state after a row, the state before it if the row's bit is 0, and if it is 1."""
 
 
@@ -34,10 +34,10 @@ class Trellis(NamedTuple):
     name: str
     source: str
     states: int
-    steps: Callable[[int], Sequence[Step]]
+    steps: Callable[[int], Sequence[Section]]
 
 
-def adding(shape: Sequence[int], elements: np.ndarray) -> list[Step]:
+def adding(shape: Sequence[int], elements: np.ndarray) -> list[Section]:
     """Row i adds ``elements[i]`` in the product of cyclic groups of these orders."""
     same = np.arange(math.prod(shape))
     if set(shape) == {2}:
@@ -47,7 +47,7 @@ def adding(shape: Sequence[int], elements: np.ndarray) -> list[Step]:
     return [(same, np.ravel_multi_index(tuple(digits - by), shape, "wrap")) for by in shifts]
 
 
-def path_counts(steps: Sequence[Step], states: int, weight: int, most: int) -> np.ndarray:
+def path_counts(steps: Sequence[Section], states: int, weight: int, most: int) -> np.ndarray:
     """[rows read, weight, state] the number of words, up to ``most``."""
     counts = np.zeros((len(steps) + 1, weight + 1, states), np.min_scalar_type(-2 * most))
     counts[0, 0, 0] = 1
@@ -59,7 +59,7 @@ def path_counts(steps: Sequence[Step], states: int, weight: int, most: int) -> n
 
 
 def first_words(
-    steps: Sequence[Step], counts: np.ndarray, weight: int, state: int, words: int
+    steps: Sequence[Section], counts: np.ndarray, weight: int, state: int, words: int
 ) -> np.ndarray:
     """Words-by-rows booleans. Those without the last row are ranked before those with it."""
     rank, left, at = np.arange(words), np.full(words, weight), np.full(words, state)

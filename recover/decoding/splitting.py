@@ -79,7 +79,8 @@ def _is_finished(part: Part) -> bool:
 def _open_depth(part: Part) -> float:
     """The shallowest level with branches to give away, or infinity."""
     tree, walk = part
-    return min(np.flatnonzero(tree.levels["live"][: walk["depth"][0]] > 0), default=np.inf)
+    depths = np.flatnonzero(tree.levels["live"][: walk["depth"][0]] > 0)
+    return float(depths[0]) if len(depths) else np.inf
 
 
 def _split(part: Part) -> Part:

@@ -13,11 +13,12 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from recover.fitting.fit import OBSERVATIONS, fit_mixture
-from recover.fitting.inputs import Matrix, Supports, column_names, refuse_missing
+from recover.fitting.inputs import StatedSupports, column_names, refuse_missing
 from recover.fitting.result import FittedMixture, Kind
 from recover.fitting.rows import RowFits, fit_rows
 from verifiers.deadline import Progress
 from verifiers.errors import InputError
+from verifiers.matrix import MatrixLike
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 
@@ -31,7 +32,7 @@ class _MixtureEstimator(BaseEstimator):
         n_components: int | None = None,
         sparsity: int | None = None,
         *,
-        supports: Supports = None,
+        supports: StatedSupports = None,
         fit_intercept: bool = True,
         outliers: bool | None = None,
         effort: float = 1.0,
@@ -47,7 +48,7 @@ class _MixtureEstimator(BaseEstimator):
         self.time_limit = time_limit
         self.random_state = random_state
 
-    def fit(self, X: Matrix, y: ArrayLike, progress: Progress | None = None) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike, progress: Progress | None = None) -> Self:
         """Fit the mixture to the rows of ``X`` and their targets ``y``, and return the estimator.
 
         ``progress`` is called now and then with the steps done and the steps in all. A missing
@@ -76,25 +77,25 @@ class _MixtureEstimator(BaseEstimator):
         self.n_components_ = self.result_.components
         return self
 
-    def responsibilities(self, X: Matrix, y: ArrayLike) -> np.ndarray:
+    def responsibilities(self, X: MatrixLike, y: ArrayLike) -> np.ndarray:
         """[row, component]: the probability that each of these rows belongs to each component."""
         return self._fits(X, y).responsibilities[: self.n_components_].T
 
-    def log_likelihood(self, X: Matrix, y: ArrayLike) -> float:
+    def log_likelihood(self, X: MatrixLike, y: ArrayLike) -> float:
         """The log likelihood of these rows. On held-out rows it is the score to compare fits by."""
         logs = self._fits(X, y).log_likelihoods
         return float(logs.sum() - len(logs) * math.log(self.result_.outlier_units[1]))
 
-    def bic(self, X: Matrix, y: ArrayLike) -> float:
+    def bic(self, X: MatrixLike, y: ArrayLike) -> float:
         """The Bayesian information criterion on these rows. Lower is better."""
         logs = self.log_likelihood(X, y)
         return self.result_.parameters * math.log(len(self._targets(y))) - 2 * logs
 
-    def _predictors(self, X: Matrix) -> np.ndarray:
+    def _predictors(self, X: MatrixLike) -> np.ndarray:
         check_is_fitted(self)
         return self._checked(X, reset=False) @ self.result_.coef.T + self.result_.intercept
 
-    def _fits(self, X: Matrix, y: ArrayLike) -> RowFits:
+    def _fits(self, X: MatrixLike, y: ArrayLike) -> RowFits:
         predictors, answers = self._predictors(X).T, self._answers(self._targets(y), reset=False)
         fit, (centre, scale) = self.result_, self.result_.outlier_units
         if len(answers) != predictors.shape[1]:
@@ -104,7 +105,7 @@ class _MixtureEstimator(BaseEstimator):
         answers, predictors = (answers - centre) / scale, (predictors - centre) / scale
         return fit_rows(OBSERVATIONS[self._kind], answers, predictors, np.log(shares), noise)
 
-    def _checked(self, X: Matrix, reset: bool) -> np.ndarray:
+    def _checked(self, X: MatrixLike, reset: bool) -> np.ndarray:
         matrix = validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite=False
         )
@@ -189,11 +190,11 @@ class MixtureRegressor(RegressorMixin, _MixtureEstimator):
 
     _kind = "regression"
 
-    def predict(self, X: Matrix) -> np.ndarray:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The mean of the target for each row: the components' predictions, by their weights."""
         return self._predictors(X) @ self.result_.weights
 
-    def predict_components(self, X: Matrix) -> np.ndarray:
+    def predict_components(self, X: MatrixLike) -> np.ndarray:
         """[row, component]: each component's prediction."""
         return self._predictors(X)
 
@@ -233,18 +234,18 @@ class MixtureClassifier(ClassifierMixin, _MixtureEstimator):
 
     _kind = "classification"
 
-    def predict(self, X: Matrix) -> np.ndarray:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The likelier class of each row."""
         likelier = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likelier]
 
-    def predict_proba(self, X: Matrix) -> np.ndarray:
+    def predict_proba(self, X: MatrixLike) -> np.ndarray:
         """[row, class]: the probability of each class, over all components."""
         rates, outliers = self.predict_components(X), self.result_.outliers
         second = ((1 - outliers) * rates @ self.result_.weights + outliers / 2).clip(0, 1)
         return np.column_stack([1 - second, second])
 
-    def predict_components(self, X: Matrix) -> np.ndarray:
+    def predict_components(self, X: MatrixLike) -> np.ndarray:
         """[row, component]: the probability of the second class under each component."""
         return expit(self._predictors(X))
 

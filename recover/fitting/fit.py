@@ -15,8 +15,7 @@ from designkit.seeds import Seed, as_generator
 from recover.fitting import doubts
 from recover.fitting.inputs import (
     MOST_COEFFICIENTS,
-    Matrix,
-    Supports,
+    StatedSupports,
     checked_table,
     stated_supports,
 )
@@ -34,19 +33,20 @@ from recover.likelihood.observations import Binary, Gaussian, Observation
 from recover.models import real_number
 from verifiers.deadline import Deadline, Progress
 from verifiers.errors import InputError, whole_number
+from verifiers.matrix import MatrixLike
 
 OBSERVATIONS: dict[Kind, Observation] = {"regression": Gaussian(), "classification": Binary()}
 _LARGEST_SUPPORT = 300  # unless a sparsity is stated; a sweep costs the square of the size
 
 
 def fit_mixture(
-    X: Matrix,
+    X: MatrixLike,
     y: ArrayLike,
     components: int | None = None,
     sparsity: int | None = None,
     *,
     kind: Kind = "regression",
-    supports: Supports = None,
+    supports: StatedSupports = None,
     intercept: bool = True,
     outliers: bool | None = None,
     names: Sequence[str] | None = None,

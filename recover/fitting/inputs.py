@@ -8,16 +8,16 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from verifiers.errors import InputError
+from verifiers.matrix import MatrixLike
 
-Matrix: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
-Supports: TypeAlias = Literal["all"] | Sequence[Sequence[int | str]] | None
+StatedSupports: TypeAlias = Literal["all"] | Sequence[Sequence[int | str]] | None
 
 MOST_COEFFICIENTS = 3000
 """In all stated supports together. The information matrix has the square of that many entries."""
 
 
 def checked_table(
-    X: Matrix, y: ArrayLike, names: Sequence[str] | None
+    X: MatrixLike, y: ArrayLike, names: Sequence[str] | None
 ) -> tuple[np.ndarray | sparse.sparray, np.ndarray, Sequence[str]]:
     """X and y as finite numbers, and what notes are to call the columns."""
     names = getattr(X, "columns", None) if names is None else names
@@ -57,7 +57,7 @@ def refuse_missing(matrix: np.ndarray | sparse.sparray, names: Sequence[str]) ->
     raise InputError(f"{names[column]} has {what} at row index {row}{others}; drop or fill them")
 
 
-def stated_supports(supports: Supports, names: Sequence[str]) -> np.ndarray | None:
+def stated_supports(supports: StatedSupports, names: Sequence[str]) -> np.ndarray | None:
     """[component, column], or a single line for "all"."""
     if supports is None:
         return None

@@ -11,16 +11,17 @@ from scipy import sparse
 from scipy.special import expit
 
 from designkit.plots.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, Picture, literal
-from recover.fitting.inputs import Matrix, checked_table
+from recover.fitting.inputs import checked_table
 from recover.fitting.result import FittedMixture
 from verifiers.errors import InputError
+from verifiers.matrix import MatrixLike
 
 _MOST_POINTS, _MOST_COLUMNS = 3000, 30
 
 
 def plot_mixture(
     fit: FittedMixture,
-    X: Matrix,
+    X: MatrixLike,
     y: ArrayLike,
     names: Sequence[str] | None = None,
     target: str = "y",

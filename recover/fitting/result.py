@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from recover.learning.results import Certainty, Interval
+from recover.learning.results import Certainty, ConfidenceInterval
 
 Kind = Literal["regression", "classification"]
 
@@ -75,7 +75,7 @@ class FittedMixture(Struct, frozen=True, kw_only=True, eq=False):
     sigma: np.ndarray
     sigma_interval: np.ndarray
     outliers: float
-    outliers_interval: Interval
+    outliers_interval: ConfidenceInterval
     outlier_units: tuple[float, float]
     responsibilities: np.ndarray
     log_likelihood: float

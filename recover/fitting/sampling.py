@@ -17,7 +17,7 @@ from recover.likelihood import tuning
 from recover.likelihood.chain import Sampler
 from recover.likelihood.conjugate import Trace, run_conjugate
 from recover.likelihood.data import Data
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.priors import Prior, Slab
 from verifiers.deadline import Deadline
 
@@ -50,7 +50,10 @@ def explore(task: FitTask, start: Parameters, interest: np.ndarray, patience: fl
         alike, settling = alike and idle < blocks - 1 and state.noise.min() > NOISY, idle >= blocks
         prior = prior_near(task, state) if settling else _eager(task, state, alike)
         listed = _shortlist(task, state, interest + 0.5 * task.random.gumbel(size=table.n))
-        model, columns = Model(task.observation, prior), table.columns(np.append(listed, table.n))
+        model, columns = (
+            BayesianModel(task.observation, prior),
+            table.columns(np.append(listed, table.n)),
+        )
         moves = _moves(task, state, len(listed))
         run = run_conjugate(model, columns, table.y, _on(state, listed), _BLOCK, moves, task.random)
         state = _spread_out(run.trace.state(-1), listed, table.n)
@@ -76,7 +79,10 @@ def _explore_narrow(task: FitTask, start: Parameters) -> Parameters:
     if table.rows > 2 * enough:
         rows = task.random.choice(table.rows, enough, replace=False)
         columns, y = np.take(columns, rows, axis=1), y[rows]
-    model, moves = Model(task.observation, _eager(task, start)), _moves(task, start, table.n)
+    model, moves = (
+        BayesianModel(task.observation, _eager(task, start)),
+        _moves(task, start, table.n),
+    )
     run = run_conjugate(model, columns, y, start, 2 * _BLOCK, moves, task.random)
     return run.trace.state(1 + int(run.log_likelihoods[1:].argmax()))  # a small table's chain roams
 
@@ -89,7 +95,7 @@ def draw_around(task: FitTask, mode: Mode, added: Additions) -> tuple[np.ndarray
     appeal = appeal.max(axis=0)
     listed = _shortlist(task, start, appeal)
     listed = listed[(appeal[listed] > -6) | start.coefficients[:, listed].any(axis=0)]
-    model = Model(task.observation, prior_near(task, start))
+    model = BayesianModel(task.observation, prior_near(task, start))
     columns, start = table.columns(np.append(listed, table.n)), _on(start, listed)
     sweeps = int(np.clip(_DRAWN_ROWS // table.rows, 8, 200) * max(1, task.effort))
     if task.noisy:
@@ -99,7 +105,7 @@ def draw_around(task: FitTask, mode: Mode, added: Additions) -> tuple[np.ndarray
 
 
 def _draw_regressions(
-    task: FitTask, model: Model, columns: np.ndarray, start: Parameters, sweeps: int
+    task: FitTask, model: BayesianModel, columns: np.ndarray, start: Parameters, sweeps: int
 ) -> Trace:
     """On few rows components may merge or trade places, and then a draw no longer describes this
     fit. So only those count in which each component is nearest to its own start."""
@@ -117,7 +123,7 @@ def _draw_regressions(
 
 
 def _draw_classifiers(
-    task: FitTask, model: Model, columns: np.ndarray, start: Parameters, sweeps: int
+    task: FitTask, model: BayesianModel, columns: np.ndarray, start: Parameters, sweeps: int
 ) -> Trace:
     only = np.tile(np.arange(len(columns) - 1), (start.components, 1))
     if task.supports is not None:

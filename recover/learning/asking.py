@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +11,10 @@ from recover.learning.transcript import Transcript
 from recover.models import MLC, BrokenAssumption, Model
 from verifiers.deadline import Deadline
 from verifiers.errors import InputError, OutOfTime
+from verifiers.matrix import MatrixLike
 
 Ask = Callable[[sparse.csr_array], ArrayLike]
 """Takes a q x n sparse array of queries, and returns q answers."""
-Matrix: TypeAlias = sparse.sparray | ArrayLike
 
 BATCH_ENTRIES = 2**20
 """About the most non-zero entries in one call, which bounds the memory of any run."""
@@ -49,12 +48,12 @@ class CheckedAsk:
         self._kept: list[tuple[sparse.csr_array, np.ndarray, int]] = []
         self._room = _KEPT_ENTRIES
 
-    def __call__(self, queries: Matrix, deadline: Deadline | None = None) -> np.ndarray:
+    def __call__(self, queries: MatrixLike, deadline: Deadline | None = None) -> np.ndarray:
         """One answer, as a float, for each row of ``queries``, or NaN for a gap."""
         return self._sums(sparse.csr_array(queries, dtype=float), 1, deadline, fill_gaps=False)
 
     def sum_answers(
-        self, queries: Matrix, repeats: int, deadline: Deadline | None = None
+        self, queries: MatrixLike, repeats: int, deadline: Deadline | None = None
     ) -> np.ndarray:
         """The sum of ``repeats`` answers to each row. A query with a gap is asked again.
 

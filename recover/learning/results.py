@@ -5,10 +5,9 @@ from enum import StrEnum
 from msgspec import Struct
 
 from recover.learning.transcript import Transcript
+from verifiers.verdict import Family
 
-Interval = tuple[float, float]
-Family = tuple[tuple[int, ...], ...]
-"""Supports as sorted positions from 0, themselves sorted. A repeated support appears again."""
+ConfidenceInterval = tuple[float, float]
 
 
 class Certainty(StrEnum):
@@ -91,18 +90,18 @@ class LearnedSupports(Struct, frozen=True, kw_only=True, repr_omit_defaults=True
     smallest_variant_share: float | None = None
     smallest_coefficient: float | None = None
     weights: tuple[float, ...] = ()
-    weight_intervals: tuple[Interval, ...] = ()
+    weight_intervals: tuple[ConfidenceInterval, ...] = ()
     coefficients: tuple[tuple[float, ...], ...] = ()
-    coefficient_intervals: tuple[tuple[Interval, ...], ...] = ()
+    coefficient_intervals: tuple[tuple[ConfidenceInterval, ...], ...] = ()
     intercepts: tuple[float, ...] = ()
-    intercept_intervals: tuple[Interval, ...] = ()
+    intercept_intervals: tuple[ConfidenceInterval, ...] = ()
     noise: tuple[float, ...] = ()
-    noise_intervals: tuple[Interval, ...] = ()
+    noise_intervals: tuple[ConfidenceInterval, ...] = ()
     tail: float = 0.0
     flip: float | None = None
-    flip_interval: Interval | None = None
+    flip_interval: ConfidenceInterval | None = None
     outliers: float | None = None
-    outlier_interval: Interval | None = None
+    outlier_interval: ConfidenceInterval | None = None
     transcript: Transcript | None = None
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from recover.likelihood import coefficients, exchanges, nuisance, tuning
 from recover.likelihood.data import Data
 from recover.likelihood.draws import Draws, Recorder
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.priors import log_slab_density
 from recover.likelihood.state import PADDING, ChainState, refresh, scan
 from verifiers.deadline import Deadline
@@ -63,7 +63,7 @@ class Sampler:
     ``thresholds`` gives a state's floors and thresholds. Floors stay fixed while a chain draws.
     """
 
-    model: Model
+    model: BayesianModel
     data: Data
     random: np.random.Generator
     deadline: Deadline
@@ -223,7 +223,7 @@ class Chain:
         self.refresh()
 
 
-def _state_of(model: Model, data: Data, start: Parameters) -> ChainState:
+def _state_of(model: BayesianModel, data: Data, start: Parameters) -> ChainState:
     prior, matrix, rows = model.prior, data.matrix, len(data)
     values = np.ascontiguousarray(start.values, float)
     by_row, components = (start.components, rows), start.components

@@ -13,13 +13,13 @@ from recover.likelihood import tuning
 from recover.likelihood.data import Data
 from recover.likelihood.draws import Draws
 from recover.likelihood.kinds import Assumptions, Check, trend
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.search import best_weights, losses_without
 
 PASSED: Check = (1.0, "")
 
 
-def check_model(assumed: Assumptions, model: Model, data: Data, draws: Draws) -> Check:
+def check_model(assumed: Assumptions, model: BayesianModel, data: Data, draws: Draws) -> Check:
     """The least p-value, corrected for the number of checks, at the median of a few draws."""
     worst = [
         _least([*assumed.answer_checks(model, data, drawn), *_check_choice(model, data, drawn)])
@@ -28,7 +28,7 @@ def check_model(assumed: Assumptions, model: Model, data: Data, draws: Draws) ->
     return sorted(worst)[len(worst) // 2]
 
 
-def check_facts(assumed: Assumptions, model: Model, data: Data, draws: Draws) -> Check:
+def check_facts(assumed: Assumptions, model: BayesianModel, data: Data, draws: Draws) -> Check:
     """The first stated fact that the answers contradict, since it may explain the others."""
     problem, last = assumed.problem, draws.last()
     checks, fits = [], model.fits(data, last)
@@ -48,7 +48,7 @@ def check_facts(assumed: Assumptions, model: Model, data: Data, draws: Draws) ->
     return next((check for check in checks if check[0] < tuning.MISFIT), min(checks))
 
 
-def seen_apart(model: Model, data: Data, draws: Draws) -> bool:
+def seen_apart(model: BayesianModel, data: Data, draws: Draws) -> bool:
     """Whether each vector explains answers that the others cannot."""
     last = draws.last()
     if model.observation.shows_scale():
@@ -64,7 +64,7 @@ def _least(checks: list[Check]) -> Check:
     return min(1.0, float(p_value) * max(len(checks), 1)), cause
 
 
-def _check_choice(model: Model, data: Data, parameters: Parameters) -> list[Check]:
+def _check_choice(model: BayesianModel, data: Data, parameters: Parameters) -> list[Check]:
     """Which vector answers must not depend on the query, or one curve could pass for two lines."""
     if parameters.components == 1:
         return []

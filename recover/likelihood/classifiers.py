@@ -16,7 +16,7 @@ from recover.likelihood.kinds import (
     ordinary_sizes,
     power_of_ten,
 )
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import LOGISTIC, PROBIT, Binary
 from recover.likelihood.priors import Slab
 from recover.models import MLC
@@ -38,12 +38,12 @@ class Classifiers(Assumptions):
         self._observation = Binary(PROBIT if stated.link == "probit" else LOGISTIC)
         self.noise_per_deviation = 1 / 1.5976 if stated.link == "probit" else math.sqrt(3) / math.pi
 
-    def model(self, data: Data, sizes: Sizes) -> Model:
+    def model(self, data: Data, sizes: Sizes) -> BayesianModel:
         unit = data.typical_entry
         slabs = Slab.log_cauchy(1.0, 0.6, 15, 15), Slab.log_cauchy(0.3 * unit, 1.5, 8, 6)
         prior = self._prior(sizes, *slabs)
         noise = {"least_noise": 1e-5 * unit, "most_noise": 1e2 * unit, "noisy": prior.intercept}
-        return Model(self._observation, prior._replace(**noise))  # type: ignore[arg-type]
+        return BayesianModel(self._observation, prior._replace(**noise))  # type: ignore[arg-type]
 
     def starts(self, data: Data, components: int) -> list[Parameters]:
         return [Parameters.empty(components, data.n, 0.0, self.stated_outliers or 0.0)]
@@ -89,7 +89,7 @@ class Classifiers(Assumptions):
             return surprise * max(counting, 12 / information)
         return 2.5 * surprise * math.sqrt(sizes.components + 1) / (alone * information)
 
-    def noise_checks(self, model: Model, data: Data, draws: Draws) -> list[Check]:
+    def noise_checks(self, model: BayesianModel, data: Data, draws: Draws) -> list[Check]:
         if self.stated_outliers is None:
             return []
         mixture = draws.last().predict(data)._replace(outliers=0.0)
@@ -103,7 +103,9 @@ class Classifiers(Assumptions):
         cause += ", or they come from a further vector"
         return [(bdtrc(wrong - 1, int(clear.sum()), allowed), cause)]
 
-    def answer_checks(self, model: Model, data: Data, parameters: Parameters) -> list[Check]:
+    def answer_checks(
+        self, model: BayesianModel, data: Data, parameters: Parameters
+    ) -> list[Check]:
         """Among answers of about one predicted rate, the rarer sign must be about that common."""
         rates = self._observation.positive_rate(parameters.predict(data))
         groups, checks = np.rint(rates * 12), []

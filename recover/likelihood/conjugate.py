@@ -4,7 +4,7 @@ The chain's other moves change one coefficient with the rows' labels summed out,
 queries but hardly moves among correlated columns. This one draws the labels and integrates the
 coefficients out instead. A sweep draws each row's component; then for each component its support
 (``tableau``), its coefficients jointly, and its noise; and last the weights. Each step keeps the
-posterior of the same ``Model``, with ``sparsity`` as a strict limit and no dense tail.
+posterior of the same ``BayesianModel``, with ``sparsity`` as a strict limit and no dense tail.
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recover.likelihood import tableau
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.priors import Prior, log_spread
 from recover.likelihood.tableau import Tableau
 from verifiers.compiled import kernel, subroutine
@@ -49,7 +49,7 @@ class _Rows(NamedTuple):
 
 
 def run_conjugate(
-    model: Model,
+    model: BayesianModel,
     columns: np.ndarray,
     answers: np.ndarray,
     start: Parameters,

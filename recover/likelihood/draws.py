@@ -9,12 +9,12 @@ from itertools import combinations
 import numpy as np
 
 from recover.families import as_family
-from recover.learning.results import Family
 from recover.likelihood import tuning
 from recover.likelihood.data import Data
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.priors import log_slab_density, log_support_prior
 from recover.likelihood.state import ChainState
+from verifiers.verdict import Family
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Draws:
 class Recorder:
     """Collects a chain's states into ``Draws``."""
 
-    def __init__(self, model: Model, data: Data) -> None:
+    def __init__(self, model: BayesianModel, data: Data) -> None:
         self._model, self._data = model, data
         self._values: list[tuple[np.ndarray, np.ndarray]] = []
         self._rest: list[tuple[np.ndarray | float, ...]] = []

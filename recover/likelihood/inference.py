@@ -12,7 +12,7 @@ from recover.likelihood.checks import PASSED, check_facts, check_model, seen_apa
 from recover.likelihood.data import Data
 from recover.likelihood.draws import Draws
 from recover.likelihood.kinds import Assumptions, Check, Sizes
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.rivals import Variants, unseen_coefficients, weigh_variants
 from recover.likelihood.schedule import blind_budget
 from recover.likelihood.search import ModeSearch
@@ -248,4 +248,4 @@ class _Inquiry:
         never = -math.inf
         prior = self.sampler.model.prior._replace(intercept=never, tailed=never, equal_weights=0.0)
         prior = prior._replace(noisy=never) if prior.noisy < math.inf else prior
-        return replace(self.sampler, model=Model(self.sampler.model.observation, prior))
+        return replace(self.sampler, model=BayesianModel(self.sampler.model.observation, prior))

@@ -11,7 +11,7 @@ from recover.learning.problem import Problem
 from recover.likelihood import tuning
 from recover.likelihood.data import Data
 from recover.likelihood.draws import Draws
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.priors import Prior, Slab
 
 Check = tuple[float, str]
@@ -101,7 +101,7 @@ class Assumptions(ABC):
         )
 
     @abstractmethod
-    def model(self, data: Data, sizes: Sizes) -> Model: ...
+    def model(self, data: Data, sizes: Sizes) -> BayesianModel: ...
 
     @abstractmethod
     def starts(self, data: Data, components: int) -> list[Parameters]:
@@ -126,14 +126,16 @@ class Assumptions(ABC):
         """To rule out a further vector: by blind rows or, without ``alone``, by aimed ones."""
 
     @abstractmethod
-    def noise_checks(self, model: Model, data: Data, draws: Draws) -> list[Check]:
+    def noise_checks(self, model: BayesianModel, data: Data, draws: Draws) -> list[Check]:
         """Of the noise against its stated bounds."""
 
     @abstractmethod
-    def answer_checks(self, model: Model, data: Data, parameters: Parameters) -> list[Check]:
+    def answer_checks(
+        self, model: BayesianModel, data: Data, parameters: Parameters
+    ) -> list[Check]:
         """Of the answers against the fitted law."""
 
-    def unexplained(self, model: Model, data: Data, parameters: Parameters) -> int:
+    def unexplained(self, model: BayesianModel, data: Data, parameters: Parameters) -> int:
         """The answers that fit no vector, and are too few to be taken for outliers."""
         return 0
 

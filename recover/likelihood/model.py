@@ -102,7 +102,7 @@ class Parameters:
 
 
 @dataclass(frozen=True)
-class Model:
+class BayesianModel:
     observation: Observation
     prior: Prior
 

@@ -18,7 +18,7 @@ from recover.likelihood.kinds import (
     power_of_ten,
     trend,
 )
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import Gaussian
 from recover.likelihood.priors import Slab
 from recover.models import MLR
@@ -35,7 +35,7 @@ class Regressions(Assumptions):
         super().__init__(problem, stated.outliers)
         self._stated, self.min_magnitude = stated, stated.min_magnitude or math.inf
 
-    def model(self, data: Data, sizes: Sizes) -> Model:
+    def model(self, data: Data, sizes: Sizes) -> BayesianModel:
         answers = np.abs(data.answers)
         asked = (data.sizes > 0) & (answers > 0)
         typical = value = 1.0
@@ -48,7 +48,7 @@ class Regressions(Assumptions):
         least = max(least, _last_digit(answers) / math.sqrt(12))
         noise = {"least_noise": least, "most_noise": 10 * max(answers.max(initial=0.0), typical)}
         prior = self._prior(sizes, *slabs)._replace(noise_spread=tuning.NOISE_SPREAD, **noise)
-        return Model(Gaussian(float(typical)), prior)
+        return BayesianModel(Gaussian(float(typical)), prior)
 
     def starts(self, data: Data, components: int) -> list[Parameters]:
         """What no vector explains yet may count as outliers, or as noise. Either can be a trap."""
@@ -83,7 +83,7 @@ class Regressions(Assumptions):
         answers += 1.5 * tuning.ENOUGH_OUTLIERS * (sizes.outliers > 0)
         return answers / share * (1 + 9 * sizes.noisy)
 
-    def noise_checks(self, model: Model, data: Data, draws: Draws) -> list[Check]:
+    def noise_checks(self, model: BayesianModel, data: Data, draws: Draws) -> list[Check]:
         checks, last = [], draws.last()
         if (sigma := self._stated.sigma) is not None:
             # The logarithm of a deviation estimated from m answers has the variance 1 / 2m.
@@ -102,7 +102,9 @@ class Regressions(Assumptions):
             checks.append((bdtrc(count - 1, len(data), bound), cause))
         return checks
 
-    def answer_checks(self, model: Model, data: Data, parameters: Parameters) -> list[Check]:
+    def answer_checks(
+        self, model: BayesianModel, data: Data, parameters: Parameters
+    ) -> list[Check]:
         """A residual must not depend on the predictor."""
         mixture, densities = parameters.predict(data), model.densities(data, parameters)
         shares = densities[:, :-1] / densities.sum(axis=1, keepdims=True)
@@ -117,12 +119,12 @@ class Regressions(Assumptions):
             for feature in (np.abs(predictors), predictors)
         ]
 
-    def unexplained(self, model: Model, data: Data, parameters: Parameters) -> int:
+    def unexplained(self, model: BayesianModel, data: Data, parameters: Parameters) -> int:
         count = 0 if self._stated.outliers else self._outlying(model, data, parameters)
         return count * (count < tuning.ENOUGH_OUTLIERS)
 
     @staticmethod
-    def _outlying(model: Model, data: Data, parameters: Parameters) -> int:
+    def _outlying(model: BayesianModel, data: Data, parameters: Parameters) -> int:
         """Normal noise goes past 5.5 deviations once in 26 million answers."""
         mixture = parameters.predict(data)
         distances = np.abs(data.answers[:, None] - mixture.predictors) / mixture.noise

@@ -17,7 +17,7 @@ from recover.likelihood.chain import MOST_TRIALS, Sampler
 from recover.likelihood.data import Data
 from recover.likelihood.draws import Draws
 from recover.likelihood.kinds import ordinary_sizes
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 
 
 class Variants(NamedTuple):
@@ -129,14 +129,14 @@ def smallest_coefficients(sampler: Sampler, draws: Draws, level: float) -> np.nd
     return sizes / lengths(sampler.model, drawn[0].coefficients)
 
 
-def lengths(model: Model, coefficients: np.ndarray) -> np.ndarray:
+def lengths(model: BayesianModel, coefficients: np.ndarray) -> np.ndarray:
     """What each vector's values are divided by when they are reported."""
     norms = np.linalg.norm(coefficients, axis=-1)
     return np.ones(norms.shape) if model.observation.shows_scale() else np.where(norms, norms, 1)
 
 
 def unseen_coefficients(
-    model: Model, data: Data, parameters: Parameters, most: int, outliers: float | None
+    model: BayesianModel, data: Data, parameters: Parameters, most: int, outliers: float | None
 ) -> tuple[float, float]:
     """About how many coefficients the vectors lack, and the share of outliers unless it is given.
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from recover.learning.results import Certainty, Interval, LearnedSupports
+from recover.learning.results import Certainty, ConfidenceInterval, LearnedSupports
 from recover.learning.transcript import Transcript
 from recover.likelihood.draws import Draws
 from recover.likelihood.inference import Belief, variant_share
@@ -113,14 +113,14 @@ def with_estimates(
 
 def _estimates(
     draws: np.ndarray, least: float = -math.inf, most: float = math.inf
-) -> tuple[tuple[float, ...], tuple[Interval, ...]]:
+) -> tuple[tuple[float, ...], tuple[ConfidenceInterval, ...]]:
     """The mean of each column and its interval."""
     means, margins = draws.mean(axis=0), _DEVIATIONS * draws.std(axis=0)
     ends = np.clip([means - margins, means + margins], least, most).T.tolist()
     return tuple(means.tolist()), tuple((low, high) for low, high in ends)
 
 
-def _outliers(assumed: Assumptions, draws: Draws) -> dict[str, float | Interval]:
+def _outliers(assumed: Assumptions, draws: Draws) -> dict[str, float | ConfidenceInterval]:
     """The chain always allows for a few, so an interval that comes near those begins at 0."""
     (mean,), ((low, high),) = _estimates(draws.outliers[:, None], 0, 1)
     low = low if low > LEAST_OUTLIERS else 0.0

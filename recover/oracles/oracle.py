@@ -6,10 +6,10 @@ from scipy import sparse
 from scipy.special import expit, ndtr
 
 from designkit.seeds import Seed, as_generator
-from recover.learning.asking import Matrix
 from recover.models import CLASSIFIERS, MLC, MLR, Model, checked_model
 from recover.oracles.adversary import Adversary, Attack
 from verifiers.errors import InputError, whole_number
+from verifiers.matrix import MatrixLike
 
 _OUTLIER_SPREAD = 3.0  # an outlier is this much larger than the answer of a typical vector
 
@@ -51,7 +51,7 @@ class Oracle:
 
     def __init__(
         self,
-        vectors: Matrix,
+        vectors: MatrixLike,
         model: Model = CLASSIFIERS,
         seed: Seed | None = 0,
         attack: Attack | str = Attack.COUNTS,
@@ -81,11 +81,11 @@ class Oracle:
     def corrupted(self) -> int:
         return self._adversary.spent if self._adversary else 0
 
-    def __call__(self, queries: Matrix) -> np.ndarray:
+    def __call__(self, queries: MatrixLike) -> np.ndarray:
         """One answer for each row of ``queries``."""
         return self.sum_answers(queries, 1)
 
-    def sum_answers(self, queries: Matrix, repeats: int) -> np.ndarray:
+    def sum_answers(self, queries: MatrixLike, repeats: int) -> np.ndarray:
         """Ask each row ``repeats`` times and add up its answers, without drawing them singly."""
         repeats = whole_number("repeats", repeats)
         matrix = self._checked(queries)
@@ -109,7 +109,7 @@ class Oracle:
         return (picks * products).sum(axis=1) + noise
 
     def _positives(
-        self, queries: Matrix, products: np.ndarray, repeats: int, model: MLC
+        self, queries: MatrixLike, products: np.ndarray, repeats: int, model: MLC
     ) -> np.ndarray:
         """How many of each query's answers are +1."""
         flip, signs = model.flip or 0.0, products >= 0
@@ -139,7 +139,7 @@ class Oracle:
             )
         return values.copy()
 
-    def _checked(self, queries: Matrix) -> sparse.sparray | np.ndarray:
+    def _checked(self, queries: MatrixLike) -> sparse.sparray | np.ndarray:
         matrix: sparse.sparray = (
             queries if sparse.issparse(queries) else np.atleast_2d(_numbers("queries", queries))
         )
@@ -151,7 +151,7 @@ class Oracle:
         return f"<Oracle of {self.components} vectors in R^{self.n}, {self.queries:,} queries>"
 
 
-def as_vectors(vectors: Matrix) -> np.ndarray:
+def as_vectors(vectors: MatrixLike) -> np.ndarray:
     """A dense copy of hidden vectors, one a row."""
     dense = sparse.csr_array(vectors).toarray() if sparse.issparse(vectors) else vectors
     matrix = np.array(_numbers("vectors", dense), ndmin=2)
@@ -160,7 +160,7 @@ def as_vectors(vectors: Matrix) -> np.ndarray:
     return matrix
 
 
-def _numbers(name: str, values: Matrix) -> np.ndarray:
+def _numbers(name: str, values: MatrixLike) -> np.ndarray:
     try:
         return np.asarray(values, float)
     except (TypeError, ValueError):

@@ -8,11 +8,12 @@ from scipy import sparse
 
 from designkit.design_like import DesignLike, as_design
 from designkit.seeds import Seed, as_generator
-from recover.learning.asking import Ask, CheckedAsk, Matrix, checked_ask, repeated_rows
+from recover.learning.asking import Ask, CheckedAsk, checked_ask, repeated_rows
 from recover.models import CLASSIFIERS, MLC, MLR, Model, checked_model, real_number
 from recover.papers.scales import Scale, chance_of_at_least
 from verifiers.deadline import Deadline, Progress
 from verifiers.errors import whole_number
+from verifiers.matrix import MatrixLike
 
 GAIN = 4.2
 """Keeps the bias of a regression's count below 1/4."""
@@ -272,7 +273,7 @@ def piercing_numbers(
 
 
 def nzcount(
-    ask: Ask, queries: Matrix, components: int, flip: float = 0.0, *, failure: float = 0.01
+    ask: Ask, queries: MatrixLike, components: int, flip: float = 0.0, *, failure: float = 0.01
 ) -> np.ndarray:
     """For each real query, how many classifiers have a non-zero product with it.
 

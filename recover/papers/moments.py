@@ -12,10 +12,10 @@ import numpy as np
 
 from designkit.seeds import Seed, as_generator
 from recover.families import as_family
-from recover.learning.results import Family
 from recover.models import BrokenAssumption
 from recover.papers.occurrences import Coordinates, Occurrences, subsets
 from verifiers.errors import whole_number
+from verifiers.verdict import Family
 
 _RANK_TOLERANCE = 1e-11
 

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from designkit.design_like import DesignLike, as_design
-from recover.learning.results import Family
 from recover.models import BrokenAssumption
 from recover.papers.counting import rounded
 from verifiers.errors import InputError, whole_number
+from verifiers.verdict import Family
 
 Coordinates = frozenset[int]
 

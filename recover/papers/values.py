@@ -22,7 +22,7 @@ from recover.papers.consistent import consistent_vector, draws_needed
 from recover.papers.signs import Contradiction, Emulator
 from verifiers.errors import InputError, OutOfTime
 
-Values = tuple[np.ndarray, tuple[float, ...]]
+UnitVectors = tuple[np.ndarray, tuple[float, ...]]
 """Unit vectors, one a row, and a bound on the error of each."""
 
 _MASK_RISK = 0.01  # the share of the failure probability left to the masks, which cost no queries
@@ -45,7 +45,7 @@ class _Batch(NamedTuple):
     repeats: int
 
 
-def prepare(problem: StatedProblem, goal: Goal, stages: int) -> Callable[[Family], Values]:
+def prepare(problem: StatedProblem, goal: Goal, stages: int) -> Callable[[Family], UnitVectors]:
     """The scheme for so many stages. One that costs too much is refused before any query."""
     _mask(problem, goal)
     draws = draws_needed(problem.sparsity, goal.epsilon, goal.failure / problem.components)
@@ -86,7 +86,9 @@ def _require(problem: StatedProblem, supports: Family) -> None:
     signs.refuse_equal(supports)
 
 
-def _second_stage(problem: StatedProblem, goal: Goal, batch: _Batch, supports: Family) -> Values:
+def _second_stage(
+    problem: StatedProblem, goal: Goal, batch: _Batch, supports: Family
+) -> UnitVectors:
     """Theorem 2: each vector's mask is the rest of the union."""
     _require(problem, supports)
     random, read = _random(problem), _reader(problem, goal, batch)
@@ -109,7 +111,7 @@ def _mask_design(problem: StatedProblem) -> schemes.Draft:
 
 def _one_stage(
     problem: StatedProblem, goal: Goal, batch: _Batch, draft: schemes.Draft, supports: Family
-) -> Values:
+) -> UnitVectors:
     """Theorem 3: every row of a CFF is a mask. The supports decide only which answers are kept."""
     random, read = _random(problem), _reader(problem, goal, batch)
     masks, n = sparse.csr_array(draft.build().matrix), problem.n
@@ -152,7 +154,7 @@ def _echoes(draws: np.ndarray) -> np.ndarray:
 
 def _centres(
     problem: StatedProblem, supports: Family, draws: np.ndarray, found: dict[int, np.ndarray]
-) -> Values:
+) -> UnitVectors:
     union = signs.union_of(supports)
     vectors, bounds = np.zeros((len(supports), problem.n)), []
     for i, support in enumerate(supports):

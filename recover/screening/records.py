@@ -19,7 +19,7 @@ from verifiers.errors import InputError
 
 VERSION = 1
 WITHDRAWAL = 0
-Position = Annotated[int, Meta(ge=0)]
+Index = Annotated[int, Meta(ge=0)]
 
 
 class Screen(Struct, frozen=True, kw_only=True):
@@ -42,7 +42,7 @@ class ScreenRound(Struct, frozen=True, kw_only=True):
     tag: str
     screen: Screen | None = None
     extra: bool = False
-    pools: list[list[Position]]
+    pools: list[list[Index]]
 
     def matrix(self, n: int) -> sparse.csr_array:
         starts = np.cumsum([0, *map(len, self.pools)])
@@ -67,7 +67,7 @@ class Kept(Struct, frozen=True, kw_only=True):
     digest: str = ""
     amends: bool = False
     controls_checked: bool = True
-    pools: list[Position]
+    pools: list[Index]
     results: list[Literal[0, 1] | None]
     ct: list[float | None]
     cutoff: float | None
@@ -81,7 +81,7 @@ class Kept(Struct, frozen=True, kw_only=True):
         return Results(np.array(self.pools, np.int64), counts, ct=ct, cutoff=self.cutoff)
 
 
-class _Document(Struct):
+class _ScreenDocument(Struct):
     """The checksum is of the content's bytes, so that it outlasts new fields with defaults."""
 
     format: str
@@ -96,14 +96,16 @@ _FORMATS = {ScreenRound: "designkit-screen-plan", Kept: "designkit-screen-result
 
 def write_record(record: ScreenRound | Kept, path: Path) -> None:
     content = to_json(record)
-    document = _Document(_FORMATS[type(record)], VERSION, _digest(content), Raw(content))
+    document = _ScreenDocument(_FORMATS[type(record)], VERSION, _digest(content), Raw(content))
     with atomic_write(path) as stream:
         stream.write(to_json(document) + b"\n")
 
 
 def read_record(kind: type[Record], path: Path) -> Record:
     with opening(path):
-        document = parse_document(path.read_bytes(), _Document, _FORMATS[kind], VERSION, "the file")
+        document = parse_document(
+            path.read_bytes(), _ScreenDocument, _FORMATS[kind], VERSION, "the file"
+        )
         if document.checksum != _digest(content := bytes(document.content)):
             raise InputError("the file is damaged or was edited: its checksum is wrong")
         return from_json(content, kind, "the file")

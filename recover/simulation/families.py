@@ -7,12 +7,12 @@ import numpy as np
 from designkit.seeds import Seed, as_generator
 from recover.families import as_family
 from recover.learning import Family
-from recover.learning.asking import Matrix
 from recover.learning.problem import MAX_COMPONENTS, MAX_DIMENSION
 from recover.oracles.oracle import as_vectors
 from verifiers.errors import InputError, whole_number
+from verifiers.matrix import MatrixLike
 
-MakeVectors = Callable[[np.random.Generator], Matrix]
+MakeVectors = Callable[[np.random.Generator], MatrixLike]
 _MAX_ENTRIES = 10**8
 
 
@@ -88,7 +88,7 @@ def _with_values(supports: Sequence[np.ndarray], n: int, random: np.random.Gener
     return vectors
 
 
-def supports_of(vectors: Matrix) -> Family:
+def supports_of(vectors: MatrixLike) -> Family:
     """The supports of ``vectors``, in the form that ``learn_supports`` returns.
 
     Parameters
@@ -109,7 +109,7 @@ def supports_of(vectors: Matrix) -> Family:
     return as_family(np.flatnonzero(vector) for vector in as_vectors(vectors))
 
 
-def vector_error(found: Matrix, hidden: Matrix, directions: bool = True) -> float:
+def vector_error(found: MatrixLike, hidden: MatrixLike, directions: bool = True) -> float:
     """The largest distance between two vectors, under the pairing that makes it least.
 
     Parameters

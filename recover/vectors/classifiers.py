@@ -17,7 +17,7 @@ from recover.likelihood import tuning
 from recover.likelihood.assumptions import assumptions_for
 from recover.likelihood.chain import Chain, Sampler, Step, redraw_nuisance
 from recover.likelihood.data import Data
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import Binary
 from recover.vectors.posterior import ValueDraws, ValueLearner
 
@@ -192,7 +192,7 @@ class ClassifierLearner(ValueLearner):
         rates = mixture.shares[:-1] @ own + mixture.outliers / 2
         return _entropy(rates.mean(axis=0)) - _entropy(rates).mean(axis=0)
 
-    def _model(self, data: Data, estimate: Parameters) -> Model:
+    def _model(self, data: Data, estimate: Parameters) -> BayesianModel:
         """Weights are free, and each vector has some noise, whatever the supports were told."""
         assumed = assumptions_for(self.problem)
         model = assumed.model(data, assumed.sizes(estimate))

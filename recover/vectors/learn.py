@@ -21,7 +21,7 @@ from recover.vectors.sequential import SequentialLearner, Values
 from verifiers.deadline import Progress
 from verifiers.errors import InputError, OutOfTime, whole_number
 
-Scheme = Callable[[Family], theorems.Values]
+ValueMethod = Callable[[Family], theorems.UnitVectors]
 
 
 class LearnedVectors(Struct, frozen=True, kw_only=True, eq=False):
@@ -198,7 +198,7 @@ def _magnitude_ratio(smallest: float, largest: float) -> float:
     return largest / smallest
 
 
-def _papers_scheme(problem: Problem, goal: theorems.Goal, stages: int | None) -> Scheme | None:
+def _papers_scheme(problem: Problem, goal: theorems.Goal, stages: int | None) -> ValueMethod | None:
     stated = None not in (stages, problem.components, problem.sparsity)
     limited = problem.limits or problem.budget or len(problem.earlier)
     if not (stages and stated and isinstance(problem.model, MLC)) or limited:
@@ -211,7 +211,7 @@ def _values(
     found: LearnedSupports,
     goal: theorems.Goal,
     stages: int | None,
-    scheme: Scheme | None,
+    scheme: ValueMethod | None,
 ) -> Values:
     nothing = Values(np.zeros((0, problem.n)), *np.zeros((4, 0)))
     departure = _departure(found, problem, goal)
@@ -243,7 +243,7 @@ def _values(
     return values
 
 
-def _masked(scheme: Scheme, found: LearnedSupports) -> Values:
+def _masked(scheme: ValueMethod, found: LearnedSupports) -> Values:
     vectors, bounds = scheme(found.supports)
     zeros = np.zeros(len(vectors))
     return Values(vectors, np.array(bounds), zeros, zeros, zeros + 1 / len(vectors))

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from recover.learning.problem import Problem
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class ValueDraws:
     values: np.ndarray
     weights: np.ndarray  # the mean
     last: Parameters
-    model: Model
+    model: BayesianModel
     slack: float = 1.0  # a factor on the bounds
 
     @cached_property

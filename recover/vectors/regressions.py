@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from recover.likelihood.conjugate import run_conjugate
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import Gaussian
 from recover.likelihood.priors import Prior, Slab
 from recover.vectors.posterior import ValueDraws, ValueLearner
@@ -63,7 +63,7 @@ class RegressionLearner(ValueLearner):
             most_outliers=0.9,
             outlier_decay=-1.0,
         )
-        model = Model(Gaussian(float(np.quantile(np.abs(y), 0.75)) or largest), prior)
+        model = BayesianModel(Gaussian(float(np.quantile(np.abs(y), 0.75)) or largest), prior)
         start = replace(start, noise=start.noise.clip(least), outliers=max(start.outliers, 1e-3))
         columns, sweeps = np.vstack([X.T, np.ones(len(y))]), 400 if len(y) < 20_000 else 120
         trace = run_conjugate(model, columns, y, start, sweeps, 2, self.random).trace

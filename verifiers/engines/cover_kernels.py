@@ -114,19 +114,26 @@ def _shared_rows(matrix: Incidence, chosen: np.ndarray, target: np.ndarray) -> i
 
 
 @subroutine
+def _set_target(search: CoverPass, memory: Scratch) -> tuple[int, int]:
+    """Aim at the rows that the chosen columns share. Gives their number, and the overlaps' bits."""
+    rows = _shared_rows(search.matrix, memory.chosen, memory.target)
+    for word in range(memory.uncovered.shape[1]):
+        memory.uncovered[0, word] = ZERO
+    for at in range(rows):
+        memory.uncovered[0, at >> 6] |= bit(at)
+        memory.holders[at] = search.row_weights[memory.target[at]] - len(memory.chosen)
+    levels = count_overlaps(search.matrix.row_bits, memory.target, rows, memory.planes)
+    for column in memory.chosen:
+        forget_column(memory.planes, levels, column)
+    return rows, levels
+
+
+@subroutine
 def _search_target(search: CoverPass, memory: Scratch, stop: np.ndarray) -> int:
     row_bits, target, pool, masks = search.matrix.row_bits, memory.target, memory.pool, memory.masks
     uncovered, gains, picks, holders = memory.uncovered, memory.gains, memory.picks, memory.holders
-    rows = _shared_rows(search.matrix, memory.chosen, target)
+    rows, levels = _set_target(search, memory)
     words, slack = (rows + 63) // 64, search.margin - 1
-    for word in range(uncovered.shape[1]):
-        uncovered[0, word] = ZERO
-    for at in range(rows):
-        uncovered[0, at >> 6] |= bit(at)
-        holders[at] = search.row_weights[target[at]] - len(memory.chosen)
-    levels = count_overlaps(row_bits, target, rows, memory.planes)
-    for column in memory.chosen:
-        forget_column(memory.planes, levels, column)
     largest = largest_count(memory.planes, levels)
     pooled_from = largest + 1
     memory.slots_from[pooled_from] = 0

@@ -14,7 +14,7 @@ from verifiers.deadline import Deadline
 from verifiers.errors import GaveUp
 from verifiers.formulas.exchange import cp_sat_text
 from verifiers.formulas.formula import Formula
-from verifiers.formulas.parts import Answer, settle
+from verifiers.formulas.parts import SolverAnswer, settle
 from verifiers.obligations import Obligations
 from verifiers.solvers import solve_ilp, solve_sat
 from verifiers.verdict import Witness
@@ -31,7 +31,7 @@ def sat(
 ) -> Witness | None:
     """``proofs`` collects the refutations by the digests of their formulas."""
 
-    def decide(formula: Formula, deadline: Deadline) -> Answer:
+    def decide(formula: Formula, deadline: Deadline) -> SolverAnswer:
         if proofs and formula.digest in proofs:
             return True
         answer = refute(formula.cnf(), deadline, formula.sat_options, formula.lemmas)
@@ -113,7 +113,7 @@ def ilp(work: Obligations[Any], deadline: Deadline) -> Witness | None:
     # Making a CpModel takes longer than solving most of these, so each thread refills its own.
     models: dict[int, CpModel] = defaultdict(CpModel)
 
-    def decide(formula: Formula, deadline: Deadline) -> Answer:
+    def decide(formula: Formula, deadline: Deadline) -> SolverAnswer:
         model = models[threading.get_ident()]
         if not model.proto.parse_text_format(cp_sat_text(formula)):
             raise RuntimeError("CP-SAT could not read our model")

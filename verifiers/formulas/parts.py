@@ -12,7 +12,7 @@ from verifiers.formulas.formula import Formula
 from verifiers.obligations import Obligations
 from verifiers.verdict import Witness
 
-Answer = set[int] | bool
+SolverAnswer = set[int] | bool
 """The true variables of a solution, True for a refutation, or False if time ran out."""
 
 
@@ -30,7 +30,7 @@ def formulas(
 def settle(
     work: Obligations[Any],
     deadline: Deadline,
-    decide: Callable[[Formula, Deadline], Answer],
+    decide: Callable[[Formula, Deadline], SolverAnswer],
     threads: int | None = None,
     most_parts: int | None = None,
 ) -> Witness | None:

@@ -13,6 +13,7 @@ from verifiers.bits import ZERO
 from verifiers.compiled import kernel, popcount, subroutine
 
 FOUND, BROKEN, WORK = range(3)
+_GAINS, _ORDER, _SUMS, _ENDS, _PICKS, _SIZES = range(6)  # the lines of the scratch ``numbers``
 
 
 @subroutine
@@ -51,6 +52,32 @@ def fill_served(
             rows[at, word] = served(columns, constraints, at, split, k, word, np.int64(-1))
 
 
+@subroutine
+def _rank_by_gain(
+    columns: np.ndarray, head: np.ndarray, rows: np.ndarray, size: int, numbers: np.ndarray
+) -> None:
+    """A counting sort puts the columns that cover most of ``rows`` first, and the head's last."""
+    gains, order, sums, ends = numbers[_GAINS], numbers[_ORDER], numbers[_SUMS], numbers[_ENDS]
+    count = len(columns) - 1
+    for key in range(size + 3):
+        ends[key] = 0
+    for column in range(count):
+        gains[column] = 0
+        for word in range(len(rows)):
+            gains[column] += popcount(rows[word] & columns[column, word])
+    for column in head:
+        gains[column] = -1
+    for column in range(count):
+        ends[size - gains[column] + 1] += 1
+    for key in range(size + 1):
+        ends[key + 1] += ends[key]
+    for column in range(count):
+        order[ends[size - gains[column]]] = column
+        ends[size - gains[column]] += 1
+    for at in range(count):
+        sums[at + 1] = sums[at] + gains[order[at]]
+
+
 @kernel
 def scan_covers(
     columns: np.ndarray,
@@ -69,8 +96,7 @@ def scan_covers(
     """
     count, words, r = len(columns) - 1, columns.shape[1], heads.shape[1]
     t = found.shape[1] - r
-    gains, order, sums, ends = numbers[0], numbers[1], numbers[2], numbers[3]
-    picks, sizes = numbers[4], numbers[5]
+    order, sums, picks, sizes = numbers[_ORDER], numbers[_SUMS], numbers[_PICKS], numbers[_SIZES]
     for head in range(len(heads)):
         size = 0
         for word in range(words):
@@ -78,24 +104,7 @@ def scan_covers(
             for place in range(r):
                 stack[0, word] &= columns[heads[head, place], word]
             size += popcount(stack[0, word])
-        # A counting sort puts the columns that cover most first, and the head's own last.
-        for key in range(size + 3):
-            ends[key] = 0
-        for column in range(count):
-            gains[column] = 0
-            for word in range(words):
-                gains[column] += popcount(stack[0, word] & columns[column, word])
-        for place in range(r):
-            gains[heads[head, place]] = -1
-        for column in range(count):
-            ends[size - gains[column] + 1] += 1
-        for key in range(size + 1):
-            ends[key + 1] += ends[key]
-        for column in range(count):
-            order[ends[size - gains[column]]] = column
-            ends[size - gains[column]] += 1
-        for at in range(count):
-            sums[at + 1] = sums[at] + gains[order[at]]
+        _rank_by_gain(columns, heads[head], stack[0], size, numbers)
         depth, picks[0], sizes[0], work = 0, -1, size, totals[WORK] - 3 * count * words
         while depth >= 0:
             at = picks[depth] = picks[depth] + 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from designkit.design import Basis, Design, Provenance
 from designkit.files import PathLike
-from designkit.searching.exact.cubes import Columns, Survey, as_ones, survey
+from designkit.searching.exact.cubes import CanonicalDesign, Survey, as_ones, survey
 from designkit.workers import workers
 from verifiers.claims import Claim
 from verifiers.deadline import DEFAULT_TIME_LIMIT, Deadline, Progress
@@ -141,7 +141,7 @@ def classify(
     )
 
 
-def _verified(columns: Columns, claim: Claim, rows: int) -> Design:
+def _verified(columns: CanonicalDesign, claim: Claim, rows: int) -> Design:
     matrix = as_binary(as_ones(columns, rows))
     if not verify(matrix, claim, time_limit=None):
         raise InputError(f"a listed design does not satisfy {claim}; is the checkpoint damaged?")

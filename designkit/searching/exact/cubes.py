@@ -36,7 +36,7 @@ ONE_CORE = Workers(1, map)
 # Tuned on 13 x 27, 14 x 28 and 15 x 43.
 _WORTH_KEPT = {0.85: 0.93, 0.7: 0.96}
 
-Columns = tuple[int, ...]
+CanonicalDesign = tuple[int, ...]
 """A design in canonical form, with each column as a bit set of rows."""
 Result = TypeVar("Result")
 
@@ -51,10 +51,10 @@ class Cube(Struct, frozen=True, kw_only=True):
     sha256: str
     size: int
     labels: bytes | None
-    designs: list[Columns]
+    designs: list[CanonicalDesign]
 
 
-class _Job(NamedTuple):
+class _CubeJob(NamedTuple):
     case: Case
     cuts: Cuts
     tree: str
@@ -82,7 +82,7 @@ class Survey:
         return len(self.cubes) == self.total
 
     @property
-    def designs(self) -> set[Columns]:
+    def designs(self) -> set[CanonicalDesign]:
         return {design for cube in self.cubes.values() for design in cube.designs}
 
     @property
@@ -126,11 +126,11 @@ def survey(
     }
     found.resumed, ends_at = len(found.cubes), time.time() + deadline.remaining
 
-    def jobs() -> Iterator[_Job]:
+    def jobs() -> Iterator[_CubeJob]:
         for number, matrices in enumerate(cubes):
             if number not in found.cubes and not deadline.expired:
                 place = name, number, height, matrices
-                yield _Job(case, cuts, *place, first_only, found.labels_left, ends_at, stop)
+                yield _CubeJob(case, cuts, *place, first_only, found.labels_left, ends_at, stop)
 
     # Where the trunk is the whole tree, there is too little left to share out.
     run = map if height == case.rows else pool.run
@@ -149,7 +149,7 @@ def survey(
     return found
 
 
-def as_ones(design: Columns | np.ndarray, rows: int) -> np.ndarray:
+def as_ones(design: CanonicalDesign | np.ndarray, rows: int) -> np.ndarray:
     """Rows-by-columns booleans."""
     return unpack(np.array(design, np.uint64)[:, None], rows).T
 
@@ -163,14 +163,14 @@ def _chosen_cuts(case: Case) -> Cuts:
     return replace(cuts, penalty=min(int(penalty), case.columns - 1))
 
 
-def _search_cube(job: _Job) -> Cube | None:
+def _search_cube(job: _CubeJob) -> Cube | None:
     """None if time ran out."""
     stop = np.require(job.stop, requirements="W")  # a worker process gets a read-only copy
     tree, greedy = ResidualTree(job.case, job.cuts), Greedy(job.most_labels, stop)
     complements = allows_complements(job.case.condition)
 
-    def classes() -> list[Columns]:
-        found: dict[Columns, None] = {}
+    def classes() -> list[CanonicalDesign]:
+        found: dict[CanonicalDesign, None] = {}
         designs = tree.designs(job.height, job.matrices, greedy)
         for design in islice(designs, 1 if job.first_only else None):
             ones = canonical_ones(as_ones(design, job.case.rows), complements)
@@ -193,7 +193,7 @@ def _under(deadline: Deadline, work: Callable[[], Result], stop: np.ndarray) -> 
     return run_until(deadline, [work], lambda: stop.fill(1))[0]
 
 
-def _finished(tree: str, number: int, greedy: Greedy, designs: list[Columns]) -> Cube:
+def _finished(tree: str, number: int, greedy: Greedy, designs: list[CanonicalDesign]) -> Cube:
     labels = greedy.labels
     return Cube(
         tree=tree,

@@ -17,7 +17,7 @@ _NO_FLIP = np.int64(-1)
 _STEP_WORK = 100
 
 
-class Pool(NamedTuple):
+class WeightedConstraints(NamedTuple):
     """A constraint's weight grows for as long as it stays broken."""
 
     constraints: np.ndarray
@@ -36,7 +36,7 @@ class Form(NamedTuple):
     weight: int
 
 
-class Cells(NamedTuple):
+class CellOrbits(NamedTuple):
     """Cell (column, row) has the number column * rows + row. An orbit is known by its least."""
 
     orbit_of: np.ndarray  # [column, row]
@@ -49,7 +49,7 @@ class Cells(NamedTuple):
 
 @subroutine
 def _recount(
-    columns: np.ndarray, pool: Pool, form: Form, touched: np.uint64
+    columns: np.ndarray, pool: WeightedConstraints, form: Form, touched: np.uint64
 ) -> tuple[int, int, int]:
     """List the tight constraints, the broken ones first. Returns how many of each, and the work."""
     constraints, weights, marks, counts, tight = pool
@@ -90,7 +90,7 @@ def _real_rows(rows: int, word: int) -> np.uint64:
 
 
 @subroutine
-def _list_flips(cells: Cells, column: int, word: int, rows: np.uint64, listed: int) -> int:
+def _list_flips(cells: CellOrbits, column: int, word: int, rows: np.uint64, listed: int) -> int:
     """Append the orbits of these cells to the options, and return how many there are then."""
     rows &= _real_rows(cells.orbit_of.shape[1], word)
     while rows:
@@ -102,7 +102,9 @@ def _list_flips(cells: Cells, column: int, word: int, rows: np.uint64, listed: i
 
 
 @subroutine
-def _mending_flips(columns: np.ndarray, pool: Pool, cells: Cells, form: Form, target: int) -> int:
+def _mending_flips(
+    columns: np.ndarray, pool: WeightedConstraints, cells: CellOrbits, form: Form, target: int
+) -> int:
     """List the flips that would give constraint ``target`` one more row."""
     constraints, listed = pool.constraints, int(np.int64(0))
     for place in range(constraints.shape[1]):
@@ -116,7 +118,12 @@ def _mending_flips(columns: np.ndarray, pool: Pool, cells: Cells, form: Form, ta
 
 @subroutine
 def _score(
-    columns: np.ndarray, pool: Pool, cells: Cells, form: Form, tights: int, focus: np.uint64
+    columns: np.ndarray,
+    pool: WeightedConstraints,
+    cells: CellOrbits,
+    form: Form,
+    tights: int,
+    focus: np.uint64,
 ) -> int:
     """Score each cell of the columns in ``focus`` as if it alone flipped, which is exact when there
     is no group. Returns the work.
@@ -147,7 +154,7 @@ def _score(
 
 
 @subroutine
-def _best_flip(cells: Cells, listed: int, step: int, tenure: int, otherwise: int) -> int:
+def _best_flip(cells: CellOrbits, listed: int, step: int, tenure: int, otherwise: int) -> int:
     """The best option that was not flipped in the last ``tenure`` steps. The oldest wins a tie."""
     cell, best = otherwise, -(1 << 62)
     for orbit in cells.options[:listed]:
@@ -160,7 +167,12 @@ def _best_flip(cells: Cells, listed: int, step: int, tenure: int, otherwise: int
 
 @kernel
 def walk(
-    columns: np.ndarray, pool: Pool, cells: Cells, form: Form, draws: np.ndarray, work: int
+    columns: np.ndarray,
+    pool: WeightedConstraints,
+    cells: CellOrbits,
+    form: Form,
+    draws: np.ndarray,
+    work: int,
 ) -> int:
     """Flip until the pool is met, or ``work`` or the random ``draws`` run out.
 

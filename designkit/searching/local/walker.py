@@ -95,12 +95,12 @@ class Walker:
         size = len(self._constraints)
         marks = np.bitwise_or.reduce(self._cells.marks[self._constraints.T], axis=0)
         counts, tight = np.empty(size, np.int32), np.empty(size + 1, np.uint32)
-        pool = kernels.Pool(self._constraints, self._weights, marks, counts, tight)
+        pool = kernels.WeightedConstraints(self._constraints, self._weights, marks, counts, tight)
         draws = random.integers(2**62, size=work // (3 * size + 300) + 2)
         self.spent += work - kernels.walk(self._columns, pool, self._cells, self._form, draws, work)
 
 
-def _cells(row_moves: np.ndarray, column_moves: np.ndarray, width: int) -> kernels.Cells:
+def _cells(row_moves: np.ndarray, column_moves: np.ndarray, width: int) -> kernels.CellOrbits:
     rows, columns = row_moves.shape[1], column_moves.shape[1]
     moves = column_moves[:, :, None] * rows + row_moves[:, None, :]
     orbits = orbit_labels(moves.reshape(len(moves), columns * rows))
@@ -108,7 +108,7 @@ def _cells(row_moves: np.ndarray, column_moves: np.ndarray, width: int) -> kerne
     is_joined = orbits[order[1:]] == orbits[order[:-1]]
     following[order[:-1][is_joined]] = order[1:][is_joined]
     marks = np.append(ONE << (orbit_labels(column_moves) % 64).astype(np.uint64), np.uint64(0))
-    return kernels.Cells(
+    return kernels.CellOrbits(
         orbit_of=orbits.reshape(columns, rows),
         following=following,
         marks=marks,

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import gammaln, softmax
 
 from recover.likelihood.conjugate import run_conjugate
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import Gaussian
 from recover.likelihood.priors import Prior, Slab
 
@@ -27,7 +27,7 @@ def log_marginal(rows, support, noise):
 
 
 def run(prior, start):
-    model = Model(Gaussian(), prior)
+    model = BayesianModel(Gaussian(), prior)
     return run_conjugate(model, COLUMNS, Y, start, 60_000, 3, np.random.default_rng(0))
 
 

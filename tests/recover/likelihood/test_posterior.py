@@ -10,7 +10,7 @@ from scipy import stats
 from recover.families import as_family
 from recover.likelihood.chain import Sampler
 from recover.likelihood.data import Data
-from recover.likelihood.model import Model, Parameters
+from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import PROBIT, Binary, Gaussian
 from recover.likelihood.priors import Prior, Slab
 from verifiers.deadline import Deadline
@@ -20,8 +20,8 @@ SIZES = Slab.log_cauchy(1.0, 0.6, 3, 3)
 COMMON = {"new": -1.0, "shared": -0.5, "sparsity": 1, "oversize": -1.0, "empty": -1.0}
 COMMON |= {"concentration": 2.0, "least_outliers": 0.02, "most_outliers": 0.5}
 MODELS = {
-    "signs": Model(Binary(), Prior(**COMMON, slab=SIZES, least_noise=0.1, noisy=-1.0)),
-    "numbers": Model(
+    "signs": BayesianModel(Binary(), Prior(**COMMON, slab=SIZES, least_noise=0.1, noisy=-1.0)),
+    "numbers": BayesianModel(
         Gaussian(), Prior(**COMMON, slab=Slab.normal(1.5), least_noise=0.8, most_noise=2.0)
     ),
 }
