@@ -1,6 +1,7 @@
 """Every ``python`` and ``sh`` block of the manual runs, page by page, in a scratch folder.
 
-An ``output`` block is what the command or block before it printed; ``...`` stands for any text.
+An ``output`` or ``stderr`` block is what the command or block before it printed there; ``...``
+stands for any text. Python that prints must show its output.
 """
 
 import doctest
@@ -14,6 +15,7 @@ import pytest
 from designkit.cli.root import run
 
 ROOT = Path(__file__).parents[1]
+COMPILING = "Compiling for this machine; later runs skip this.\n"
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
@@ -36,13 +38,15 @@ def matches(shown, printed):
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text(encoding="utf-8"), {"__name__": "example"}
-    for language, code in re.findall(r"^```(python|sh|output)\n(.*?)^```", text, re.M | re.S):
-        if language == "output":
-            printed = capfd.readouterr().out
+    block = r"^```(python|sh|output|stderr)\n(.*?)^```(?=(\s*```output)?)"
+    for language, code, shows_output in re.findall(block, text, re.M | re.S):
+        if language in ("output", "stderr"):
+            printed = capfd.readouterr()[language == "stderr"].replace(COMPILING, "")
             assert matches(code, printed), f"the manual shows\n{code}\nin place of\n{printed}"
         elif language == "python":
             capfd.readouterr()
             exec(compile(code, page.name, "exec"), names)
+            assert shows_output or not capfd.readouterr().out, f"no output is shown for\n{code}"
         else:
             for line in code.replace("\\\n", " ").splitlines():
                 capfd.readouterr()
