@@ -1,5 +1,6 @@
 """How hot loops are compiled, and the machine instructions that numba does not expose."""
 
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -66,19 +67,27 @@ def merged(function: Callable[..., Any]) -> Any:
     return numba.njit(function, inline="always", **_OPTIONS)
 
 
-class _CompileNotice(event.Listener):
-    said = False
+class _WhileCompiling(event.Listener):
+    """Says so once, and pauses the garbage collector, which would take a tenth of the time."""
+
+    has_said, depth, was_collecting = False, 0, False
 
     def on_start(self, started: Any) -> None:
-        if not self.said:
-            self.said = True
+        if not self.has_said:
+            self.has_said = True
             logging.getLogger("designkit").info("Compiling for this machine; later runs skip this.")
+        if not self.depth:
+            self.was_collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
 
     def on_end(self, ended: Any) -> None:
-        """Only the start is announced."""
+        self.depth -= 1
+        if not self.depth and self.was_collecting:
+            gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _WhileCompiling())
 
 
 @intrinsic
