@@ -89,7 +89,7 @@ def _plate(seed: int, folder: Path) -> Iterator[Figure]:
     note = "4 positives, 2% wrong; the baseline is timed on 20"
     yield Figure("prove 200 plates in one call", ours, f"{_PLAIN}, solved only", theirs, note=note)
     ours = best_time(lambda: recover.estimate_success(design, 4, 0.02, sparsity=5, seed=seed), 1)
-    yield Figure("estimate success from 1,000 plates", ours)
+    yield Figure("estimate from 1,000 plates, exact answers at k=5", ours)
     imports, _ = process_cost("-c", _IMPORTS, repeats=3)
     decode = ["decode", *paths, "-k", 5, "--ct", 40]
     seconds, megabytes = command_cost(*decode, repeats=3)
@@ -98,7 +98,9 @@ def _plate(seed: int, folder: Path) -> Iterator[Figure]:
         seconds, megabytes = command_cost(*decode, repeats=1)
     yield Figure(f"command: decode {name}, first run", seconds, megabytes=megabytes)
     seconds, megabytes = command_cost("estimate", paths[0], "--positives", 4, "--error-rate", 0.02)
-    yield Figure("command: estimate from 1,000 plates", seconds, megabytes=megabytes)
+    yield Figure(
+        "command: estimate from 1,000 plates, calls by probability", seconds, megabytes=megabytes
+    )
 
 
 def _name(shape: tuple[int, ...]) -> str:

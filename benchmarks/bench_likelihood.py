@@ -73,4 +73,4 @@ def measure(seed: int) -> Iterator[Figure]:
         report = Path(scratch, "report")
         seconds, megabytes = process_cost("-c", _LARGE.format(seed=seed, report=str(report)))
         job = "likelihood, n=10,000, l=5, k=10: adaptive"
-        yield Figure(job, seconds, "the goal of a minute", 60.0, megabytes, report.read_text())
+        yield Figure(job, seconds, megabytes=megabytes, note=report.read_text())

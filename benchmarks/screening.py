@@ -1,7 +1,7 @@
 """Screens: predicted beside measured figures, and tests beside the classical schemes and HYPER.
 
 python -m benchmarks.screening targets [--batches N]
-python -m benchmarks.screening rivals [--hyper FOLDER]
+python -m benchmarks.screening baselines [--hyper FOLDER]
 python -m benchmarks.screening stress [--batches N]
 """
 
@@ -98,7 +98,7 @@ def _hyper(path, prevalence, random):
     return name, 2, tests, sensitivity, 1 - 0.01 * retested[~truth].mean()
 
 
-def _rivals(prevalence, hyper, seed):
+def _baselines(prevalence, hyper, seed):
     """Each family's cheapest member, and its cheapest that is 99.9% specific."""
     setting = recover.plan_screen(384, prevalence, effort=0.01).setting
     families = [
@@ -116,7 +116,7 @@ def _rivals(prevalence, hyper, seed):
         paths = [path for path in paths if np.load(path).sum(axis=1).max() <= 32]
         families.append([_hyper(path, prevalence, random) for path in paths])
     for family in families:
-        family.sort(key=lambda rival: rival[2])
+        family.sort(key=lambda baseline: baseline[2])
         yield from dict.fromkeys([family[0], *[it for it in family if it[4] >= 0.999][:1]])
 
 
@@ -124,11 +124,11 @@ def _rivals(prevalence, hyper, seed):
 @click.option("--hyper", help="simulation/designs/hypergraph of dahong67/hyper-group-testing.")
 @click.option("--prevalence", "prevalences", type=float, multiple=True, default=PREVALENCES)
 @seed_option
-def rivals(hyper, prevalences, seed):
-    """384 samples. A plan has its rival's rounds and sensitivity, and its specificity or 99.9%."""
+def baselines(hyper, prevalences, seed):
+    """384 samples. A plan has a baseline's rounds and sensitivity, and its specificity or 99.9%."""
     rows = []
     for prevalence in prevalences:
-        for name, rounds, tests, sensitivity, specificity in _rivals(prevalence, hyper, seed):
+        for name, rounds, tests, sensitivity, specificity in _baselines(prevalence, hyper, seed):
             plan = recover.plan_screen(
                 384,
                 prevalence,

@@ -33,6 +33,7 @@ from .design import Basis as Basis
 from .design import Design as Design
 from .design import Provenance as Provenance
 from .design import Reading as Reading
+from .design_like import DesignLike as DesignLike
 from .exporting import Export as Export
 from .exporting import export as export
 from .exporting import export_certificate as export_certificate
@@ -64,6 +65,7 @@ from .searching import SearchStatus as SearchStatus
 from .searching import search as search
 from .searching.exact.classification import Classification as Classification
 from .searching.exact.classification import classify as classify
+from .seeds import Seed as Seed
 from .tabulating import SizeCell as SizeCell
 from .tabulating import SizeTable as SizeTable
 from .tabulating import table as table

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from msgspec import Struct
 
-from designkit.store.entry import PROOF_SUFFIX, SHIPPED, Entry
+from designkit.store.entry import PROOF_SUFFIX, SECONDS_TO_CONFIRM, SHIPPED, Entry
 from designkit.store.listing import entries
 from verifiers.bounds import sizes
 from verifiers.bounds.bound import Bound, Impossible
@@ -27,7 +27,6 @@ __all__ = [
 ]
 
 REFUTATIONS = SHIPPED / "refutations"
-_SECONDS_TO_CONFIRM = 5
 
 
 class _Refuted(Struct, frozen=True):
@@ -122,6 +121,6 @@ def _is_confirmed(entry: Entry) -> bool:
         return (
             proof.claim == stated.claim
             and covers
-            and proof.check(_SECONDS_TO_CONFIRM) is Status.HOLDS
+            and proof.check(SECONDS_TO_CONFIRM) is Status.HOLDS
         )
     return False

@@ -4,6 +4,8 @@ Two designs are isomorphic if permuting the rows and the columns of one gives th
 no part. BLISS (Junttila and Kaski, 2007) comes with igraph.
 """
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -195,7 +197,7 @@ def canonical_ones(ones: np.ndarray, complements: bool) -> np.ndarray:
     return sides[rows[first_sides]][:, columns]
 
 
-def _incidence_graph(matrix: Matrix, pairs: int = 0) -> tuple["igraph.Graph", list[int]]:
+def _incidence_graph(matrix: Matrix, pairs: int = 0) -> tuple[igraph.Graph, list[int]]:
     """Rows come before columns. Each of the first ``pairs`` rows is joined to its complement."""
     import igraph
 

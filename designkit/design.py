@@ -33,6 +33,17 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     A file can say anything here, so no proof rests on it. ``symmetries`` are row permutations that
     are said to permute the columns; the verifier checks them before it uses them.
 
+    Attributes
+    ----------
+    recipe, source : str
+        How it was made, and whom that credits.
+    claim, basis : optional
+        Its property, and what that rests on.
+    failure_probability : float, optional
+        For a random design that was not verified, at least the chance that the claim fails.
+    seed : int, optional
+        Of a random construction.
+
     Examples
     --------
     >>> import designkit as dk
@@ -52,6 +63,19 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Reading(Struct, frozen=True, kw_only=True):
     """How a file was read. ``shape`` is that of the design, after any transposing.
 
+    Attributes
+    ----------
+    source, layout : str
+        The file, and the layout that it was found to have.
+    transposed : bool
+        Whether its pools were columns.
+    row_labels, column_labels : bool
+        Whether it labelled the pools, and the samples.
+    notes : tuple of str
+        What else was noticed or passed over.
+    wells : tuple of str
+        Each pool's well, if the file gave them.
+
     Examples
     --------
     >>> import designkit as dk
@@ -66,7 +90,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     row_labels: bool = False
     column_labels: bool = False
     notes: tuple[str, ...] = ()
-    wells: tuple[str, ...] = ()  # each pool's well, if the file gave them
+    wells: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         labelled = {"pools": self.row_labels, "samples": self.column_labels}
@@ -139,14 +163,17 @@ class Design:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The rows (pools) and the columns (samples)."""
         return self.matrix.shape
 
     @property
     def has_row_labels(self) -> bool:
+        """False if the rows are only numbered."""
         return self._labels[0] is not None
 
     @property
     def has_column_labels(self) -> bool:
+        """False if the columns are only numbered."""
         return self._labels[1] is not None
 
     @cached_property
@@ -163,9 +190,11 @@ class Design:
         return digest(self.matrix)
 
     def with_provenance(self, provenance: Provenance) -> "Design":
+        """The same matrix and labels, with another account of their origin."""
         return Design(self.matrix, *self._labels, provenance, canonical=True)
 
     def with_reading(self, reading: Reading) -> "Design":
+        """The same design, with an account of how its file was read."""
         design = shallow_copy(self)
         vars(design).update(reading=reading)
         return design

@@ -1,5 +1,7 @@
 """Formulas and their proofs as files, for outside solvers and proof checkers."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -50,6 +52,12 @@ class Export(Struct, kw_only=True):
         for families the number of sets in which two differ.
     satisfiable : list of str
         With "drat" or "lrat", the formulas that have no proof because the claim fails.
+    matrix : str
+        The design's hash.
+    notation, encoding : str
+        As they were asked for.
+    format, version
+        Those of its file.
 
     Examples
     --------

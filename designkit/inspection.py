@@ -1,5 +1,7 @@
 """Everything that a matrix's owner would ask of it, without having to state a claim."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -36,6 +38,7 @@ class Interval(Struct, frozen=True):
 
     @property
     def exact(self) -> bool:
+        """Whether the number is known."""
         return self.low == self.high
 
     def __str__(self) -> str:
@@ -59,11 +62,24 @@ class Margin(Struct, frozen=True):
 
 
 class Inspection(Struct, frozen=True, kw_only=True):
-    """The matrix is ``largest_t``-disjunct and ``separable``-separable, and no more.
+    """What ``inspect`` measured of a matrix.
 
-    The weights run from their least to their greatest. Any other interval is wider than one number
-    only where time ran out, and then ``exact`` is false. ``margins`` stops early if every column's
-    private rows keep the last margin for all larger t.
+    Attributes
+    ----------
+    shape : tuple of int
+    column_weights, row_weights : Interval
+        From the least to the greatest.
+    largest_overlap : Interval
+        The most rows that two columns share.
+    empty_rows, empty_columns : tuple of int
+    duplicate_rows, duplicate_columns : tuple of tuple
+        The groups of equal ones.
+    largest_t, separable : Interval
+        The largest t for which the matrix is t-disjunct, and t-separable.
+    margins : tuple of Margin
+        For each t. They stop early if private rows keep the last margin for all larger t.
+    exact : bool
+        False if time ran out. Only then are intervals other than the weights wider than one number.
 
     Examples
     --------

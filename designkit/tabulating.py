@@ -1,5 +1,7 @@
 """Tables of the best sizes that the planner knows, over ranges of parameters."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Verify a design's properties, and hand on the proof."""
 
+from __future__ import annotations
+
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,5 +1,7 @@
 """``learn_supports``, and the table of its methods."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name

@@ -1,4 +1,9 @@
-"""Jennrich's algorithm: the factors of a symmetric tensor of order 3."""
+"""Jennrich's algorithm: the factors of a symmetric tensor of order 3.
+
+Any two contractions of the sum of w a (x) a (x) a with random vectors are diagonalised by the same
+factors a. So, if those are linearly independent, the eigenvectors of that pencil on the tensor's
+range give them. This is Algorithm 8 of Gandikota, Mazumdar and Pal (2021); see docs/papers.md.
+"""
 
 import math
 from collections.abc import Callable
@@ -19,12 +24,12 @@ MAX_SIDE = 600
 _ROUNDING = 1e-13  # singular values this far below the largest are lost in rounding
 _EXACT = 1e-10  # the relative residual of an exact decomposition
 _UNSEEN_NOISE = 5e-3  # allowed where nothing shows how large the noise is
-_LARGE_NOISE = 0.2
+_LARGE_NOISE = 0.2  # a larger relative residual or asymmetry is never put down to noise
 _GAP = 2.0  # noise has no such step between neighbouring singular values
-_SLICES = 6
-_SMALL_SIDE = 30
-_PENCILS = 4
-_POLISHING_STEPS = 50
+_SLICES = 6  # random slices show a large tensor's range at far less cost than all of them
+_SMALL_SIDE = 30  # up to this, all slices are used
+_PENCILS = 4  # one with close eigenvalues is ill-conditioned, so several are tried
+_POLISHING_STEPS = 50  # at most; they stop once nothing changes
 
 
 class Decomposition(Struct, frozen=True, kw_only=True, eq=False):

@@ -48,8 +48,16 @@ def test_the_example_runs(value, tmp_path, monkeypatch):
 def test_parameters_are_named_typed_and_documented(function):
     for parameter in inspect.signature(function).parameters.values():
         assert parameter.kind is not parameter.VAR_KEYWORD
-        assert parameter.annotation not in (typing.Any, "Any"), parameter.name
+        assert not re.search(r"\bAny\b", str(parameter.annotation)), parameter.name
         assert re.search(rf"\b{parameter.name}\b", function.__doc__), parameter.name
+
+
+@pytest.mark.parametrize(
+    "kind", [value for value in NAMES if inspect.isclass(value)], ids=NAMES.get
+)
+def test_fields_are_documented(kind):
+    fields = vars(kind).get("__annotations__", ())
+    assert [name for name in fields if name[0] != "_" and name not in kind.__doc__] == []
 
 
 def classes_in(annotation):

@@ -32,6 +32,17 @@ class Certificate(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     ``proofs`` maps a formula's digest to its DRAT proof. ``seal`` is a hash of all the rest: it
     shows a change, and proves nothing.
 
+    Attributes
+    ----------
+    shape
+        The matrix's rows and columns.
+    witness
+        The counterexample, if the claim fails.
+    symmetries
+        Permutations of the rows that the evidence relies on, which a check confirms.
+    format, version
+        Those of its file.
+
     Examples
     --------
     >>> import designkit as dk

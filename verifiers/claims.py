@@ -60,6 +60,8 @@ def _robust_rows(alpha: Fraction, rows: int) -> int:
 class CoverFree(_Claim, frozen=True, kw_only=True, tag="cff"):
     """Any ``r`` columns share at least ``margin`` rows that any ``t`` others miss.
 
+    A d-disjunct matrix is ``CoverFree(t=d)``. Every claim takes its parameters by keyword.
+
     With the defaults this is t-disjunct, a superimposed code. In general it is an (r, t)-cover-free
     family, and a margin of e + 1 is also called (t, e)-disjunct.
 

@@ -31,7 +31,9 @@ class _Witness(Struct, frozen=True, tag_field="kind", tag=str.lower, forbid_unkn
 
 
 class Covered(_Witness, frozen=True):
-    """Of the rows that ``columns`` share, ``covering`` misses only ``rows``: too few.
+    """A counterexample to a cover-free claim.
+
+    Of the rows that ``columns`` share, the columns ``covering`` miss only ``rows``.
 
     Examples
     --------
@@ -46,7 +48,9 @@ class Covered(_Witness, frozen=True):
 
 
 class Confused(_Witness, frozen=True):
-    """The counts of two distinct families differ only in ``rows``: too few.
+    """A counterexample to a separable or resolvable claim.
+
+    The counts of the distinct families ``first`` and ``second`` differ only in ``rows``.
 
     Examples
     --------
@@ -62,7 +66,7 @@ class Confused(_Witness, frozen=True):
 
 
 class Misweighted(_Witness, frozen=True):
-    """A column of a supposed RUFF does not have the common weight.
+    """A counterexample to a RUFF: this ``column`` has another ``weight`` than the ``expected``.
 
     Examples
     --------

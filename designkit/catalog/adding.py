@@ -1,5 +1,7 @@
 """Adding to a catalog and removing from it, safely beside other processes that do the same."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,7 +72,7 @@ def add(
     name: str | None = None,
     *,
     folder: PathLike | None = None,
-    proof: "Nonexistence | None" = None,
+    proof: Nonexistence | None = None,
     force: bool = False,
     time_limit: float | None = DEFAULT_TIME_LIMIT,
     progress: Progress | None = None,
@@ -223,7 +225,7 @@ def _choices(path: Path, design: Design, is_named: bool) -> list[Path]:
 def _certified(
     design: Design,
     claim: Claim,
-    proof: "Nonexistence | None",
+    proof: Nonexistence | None,
     time_limit: float | None,
     progress: Progress | None,
 ) -> Entry:
@@ -249,7 +251,7 @@ def _file_of(design: Design) -> str:
     return f"read from {Path(design.reading.source).name}" if design.reading else ""
 
 
-def _write(entry: Entry, text: str, proof: "Nonexistence | None") -> Entry:
+def _write(entry: Entry, text: str, proof: Nonexistence | None) -> Entry:
     if proof and entry.proof_path:  # first, so that no entry ever lacks its proof
         entry.proof_path.parent.mkdir(exist_ok=True)
         with atomic_write(entry.proof_path, force=True) as stream:
@@ -260,7 +262,7 @@ def _write(entry: Entry, text: str, proof: "Nonexistence | None") -> Entry:
 
 
 def _lower_bound(
-    claim: Claim, columns: int, proof: "Nonexistence | None", deadline: Deadline
+    claim: Claim, columns: int, proof: Nonexistence | None, deadline: Deadline
 ) -> LowerBound:
     bound = fewest_rows(claim, columns)
     # A proof that can only be checked by searching again would make `check` take as long.

@@ -11,10 +11,12 @@ import click
 import designkit as dk
 from designkit.cli.options import (
     KIND,
+    KINDS,
     Command,
     claim_options,
     force_option,
     json_option,
+    parameter_options,
     proof_format_option,
     time_limit_option,
 )
@@ -53,16 +55,9 @@ def catalog() -> None:
     """
 
 
-@catalog.command("list")
+@catalog.command("list", epilog=KINDS)
 @click.argument("kind", type=KIND, required=False)
-@click.option("-t", "t", type=int)
-@click.option("-r", "r", type=int)
-@click.option("--margin", type=int)
-@click.option("--alpha", type=str)
-@click.option("-l", "components", type=int)
-@click.option("-k", "sparsity", type=int)
-@click.option("--distance", type=int)
-@click.option("--exactly", is_flag=True, default=None)
+@parameter_options()
 @click.option("-n", "min_columns", type=int, metavar="COLUMNS", help="At least this many.")
 @click.option("-m", "max_rows", type=int, metavar="ROWS", help="At most this many.")
 @click.option("--optimal", is_flag=True, help="Only those proved to have the fewest rows.")
@@ -118,7 +113,7 @@ def _bound(entry: dk.catalog.Entry) -> str:
     return f"{entry.lower_bound.rows}" + ", optimal" * entry.optimal
 
 
-@catalog.command()
+@catalog.command(short_help="Explain an entry.")
 @click.argument("name")
 @folder_option()
 @json_option
@@ -175,7 +170,7 @@ def _meaning(entry: dk.catalog.Entry) -> str:
     return f"any {sets} of size {size} give different {outcome} in {pools}"
 
 
-@catalog.command()
+@catalog.command(short_help="Write an entry's design.")
 @click.argument("name")
 @click.option("-o", "--output", type=click.Path(), help="The suffix chooses the format.")
 @folder_option()
@@ -199,7 +194,7 @@ def get(name: str, output: str | None, folder: str | None, force: bool, as_json:
     return 0
 
 
-@catalog.command()
+@catalog.command(epilog=KINDS)
 @claim_options
 @design_argument
 @click.option("--name", help="The entry's name.  [default: from the claim and the size]")
@@ -262,7 +257,7 @@ def check(names: tuple[str, ...], as_json: bool, **options: Any) -> int:
     return report({"status": status, "findings": findings}, "\n".join(lines), as_json, status)
 
 
-@catalog.command("check-proof")
+@catalog.command("check-proof", short_help="Check a proof that no design has some size.")
 @click.argument("file", type=click.Path())
 @click.option(
     "--export", type=click.Path(), metavar="FOLDER", help="Write formulas and SAT proofs."

@@ -9,13 +9,13 @@ from typing import Any
 import click
 
 import designkit as dk
-from designkit.cli.options import claim_options, json_option, time_limit_option
+from designkit.cli.options import KINDS, claim_options, json_option, time_limit_option
 from designkit.cli.output import named, notice, progress_bar, report, table
 
 _MOST_SHOWN = 20
 
 
-@click.command()
+@click.command(short_help="List every design of a size.", epilog=KINDS)
 @claim_options
 @click.option("-n", type=int, required=True, help="Columns.")
 @click.option("-m", type=int, required=True, help="Rows.")
@@ -109,7 +109,7 @@ def _save(found: dk.Classification, output: str) -> None:
         dk.save(design, Path(output, f"{number:0{digits}}.json"))
 
 
-@click.command()
+@click.command(short_help="Say whether two designs are isomorphic.")
 @click.argument("first", type=click.Path())
 @click.argument("second", type=click.Path())
 @json_option

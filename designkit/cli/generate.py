@@ -9,6 +9,7 @@ import click
 
 import designkit as dk
 from designkit.cli.options import (
+    KINDS,
     claim_options,
     force_option,
     json_option,
@@ -22,7 +23,7 @@ from verifiers.errors import InputError, OutOfTime
 _MOST_JSON_ONES = 10**7
 
 
-@click.command()
+@click.command(short_help="Build the smallest known design.", epilog=KINDS)
 @claim_options
 @click.option("-n", "n", type=int, metavar="COLUMNS", help="The items (samples) to test.")
 @click.option(

@@ -14,7 +14,7 @@ from designkit.cli.reading import design_argument
 _MOST_SHOWN = 12
 
 
-@click.command()
+@click.command(short_help="Measure how many positives and errors a design takes.")
 @design_argument
 @time_limit_option()
 @json_option

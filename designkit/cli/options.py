@@ -20,11 +20,24 @@ _CLAIM_NAMES = {
     "separable": "Separable",
 }
 KIND = click.Choice(list(_CLAIM_NAMES), case_sensitive=False)
+KINDS = """\b
+The kinds:
+  cff         cover-free family; -t d is d-disjunct, a superimposed code
+  separable   the unions of up to t columns all differ
+  ruff        robust union-free family
+  robust-cff  cover-free, with a margin that is a share of the rows
+  resolvable  l hidden sets of up to k items are known from their counts
+"""
+"""The end of the help of each command that takes a kind."""
 
 CLAIM_OPTIONS = {
-    "t": ("-t", int, "Columns that may try to cover: the most positives."),
+    "t": ("-t", int, "The most positives: the d of d-disjunct or d-separable."),
     "r": ("-r", int, "cff, robust-cff: columns that must share a row.  [default: 1]"),
-    "margin": ("--margin", int, "cff: rows that stay uncovered; 3 corrects one wrong test, 5 two."),
+    "margin": (
+        "--margin",
+        int,
+        "cff: a sample's pools that any t others miss; 3 corrects one wrong test, 5 two.",
+    ),
     "alpha": ("--alpha", str, "ruff, robust-cff, resolvable: robustness, as 0.25 or 1/4."),
     "weight": ("--weight", int, "ruff: the weight of every column."),
     "components": ("-l", int, "resolvable: the number of hidden sets."),
@@ -72,10 +85,21 @@ def claim_options(command: Command) -> Command:
         given = {name: value for name, value in values.items() if value is not None}
         return command(claim=to_claim(kind, given), **arguments)
 
-    for name, (flag, value_type, text) in reversed(CLAIM_OPTIONS.items()):
-        form: dict[str, Any] = {"is_flag": True} if value_type is bool else {"type": value_type}
-        click.option(flag, name, default=None, help=text, **form)(with_claim)
-    return click.argument("kind", type=KIND)(with_claim)
+    return click.argument("kind", type=KIND)(parameter_options()(with_claim))
+
+
+def parameter_options(numbers: Any = int) -> Callable[[Command], Command]:
+    """Add an option for each parameter of a claim. Whole numbers take the type ``numbers``."""
+
+    def add(command: Command) -> Command:
+        for name, (flag, value_type, text) in reversed(CLAIM_OPTIONS.items()):
+            kind = numbers if value_type is int else value_type
+            click.option(flag, name, type=kind, is_flag=kind is bool, default=None, help=text)(
+                command
+            )
+        return command
+
+    return add
 
 
 def to_claim(kind: str, given: dict[str, Any]) -> dk.Claim:

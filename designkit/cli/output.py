@@ -17,6 +17,7 @@ _EXIT_STATUS = {
     **dict.fromkeys(["undecided", "unproved", "uncertain"], 3),
 }
 _QUIET_SECONDS = 2
+_MOST_LISTED = 40
 
 
 def notice(text: str) -> None:
@@ -47,6 +48,13 @@ def named(labels: Sequence[str], positions: Iterable[int]) -> list[str]:
     return [labels[position] for position in positions]
 
 
+def listed(names: Sequence[str]) -> str:
+    """The first few, for a line of text."""
+    more = len(names) - _MOST_LISTED
+    shown = ", ".join(names[:_MOST_LISTED]) or "none"
+    return f"{shown} and {more:,} more (see --json)" if more > 0 else shown
+
+
 def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> str:
     """Aligned columns. Labels such as 007 stay as they are."""
     from tabulate import tabulate
@@ -57,7 +65,7 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> str:
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a ``progress(done, total)`` callback, which draws a bar once the job proves long."""
+    """Yield a ``progress(done, total)`` callback, which draws on a terminal if the job is long."""
     start = time.monotonic()
     bar: Any = None
 
@@ -69,7 +77,14 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
             from tqdm import tqdm
 
             _show_notices()
-            made = tqdm(desc=description, total=total, initial=done, leave=False, mininterval=1)
+            made = tqdm(
+                desc=description,
+                total=total,
+                initial=done,
+                leave=False,
+                mininterval=1,
+                disable=None,
+            )
             bar = stack.enter_context(made)
         bar.total = total
         bar.update(done - bar.n)

@@ -11,6 +11,7 @@ import click
 import designkit as dk
 from designkit.cli.catalog import folder_option, worker_options
 from designkit.cli.options import (
+    KINDS,
     claim_options,
     force_option,
     json_option,
@@ -24,7 +25,7 @@ _FILE = click.Path(dir_okay=False)
 _EXIT_AS = {"optimal": "holds", "found": "holds", "impossible": "fails", "undecided": "undecided"}
 
 
-@click.command()
+@click.command(short_help="Search for a better design, or prove there is none.", epilog=KINDS)
 @claim_options
 @click.option("-n", "n", type=int, metavar="COLUMNS", help="Find the fewest rows for these.")
 @click.option("-m", "m", type=int, metavar="ROWS", help="Find the most columns in these.")
@@ -43,7 +44,11 @@ _EXIT_AS = {"optimal": "holds", "found": "holds", "impossible": "fails", "undeci
     metavar="'2 3 1 ...'",
     help="Prescribe a symmetry, as the images of rows 1 to m. May be repeated.",
 )
-@click.option("--rounds", type=int, help="Stop after this many more rounds, as on any machine.")
+@click.option(
+    "--rounds",
+    type=int,
+    help="Stop after this many more rounds, with the same result on any machine.",
+)
 @click.option("--checkpoint", type=_FILE, help="Keep this file up to date, and resume it.")
 @click.option("-o", "--output", type=_FILE, help="Write the design here.")
 @click.option("--add", is_flag=True, help="Add the design to your catalog.")

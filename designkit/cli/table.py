@@ -11,7 +11,15 @@ from pathlib import PurePath
 import click
 
 import designkit as dk
-from designkit.cli.options import CLAIM_OPTIONS, KIND, Command, force_option, json_option, to_claim
+from designkit.cli.options import (
+    CLAIM_OPTIONS,
+    KIND,
+    KINDS,
+    force_option,
+    json_option,
+    parameter_options,
+    to_claim,
+)
 from designkit.cli.output import progress_bar, report
 
 _RANGE = re.compile(r"(\d{1,13})(?:(?:-|–|\.\.)(\d{1,13})(?::(\d{1,13}))?)?")
@@ -40,16 +48,9 @@ class Numbers(click.ParamType):
         return list(dict.fromkeys(numbers))
 
 
-def _ranges_of_claims(command: Command) -> Command:
-    for name, (flag, value_type, text) in reversed(CLAIM_OPTIONS.items()):
-        kind = Numbers() if value_type is int else value_type
-        option = click.option(flag, name, type=kind, is_flag=kind is bool, default=None, help=text)
-        command = option(command)
-    return click.argument("kind", type=KIND)(command)
-
-
-@click.command()
-@_ranges_of_claims
+@click.command(epilog=KINDS, short_help="Tabulate the best known sizes and bounds.")
+@click.argument("kind", type=KIND)
+@parameter_options(Numbers())
 @click.option("-n", "n", type=Numbers(), metavar="COLUMNS", help="The fewest rows for these.")
 @click.option("-m", "m", type=Numbers(), metavar="ROWS", help="The most columns in these.")
 @click.option("--max-pool-size", type=int, help="The most samples in a pool.")

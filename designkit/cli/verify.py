@@ -8,6 +8,7 @@ import click
 
 import designkit as dk
 from designkit.cli.options import (
+    KINDS,
     claim_options,
     force_option,
     json_option,
@@ -25,7 +26,7 @@ _EVIDENCE = {
 }
 
 
-@click.command()
+@click.command(short_help="Prove or refute a property of a design.", epilog=KINDS)
 @claim_options
 @design_argument
 @click.option(
@@ -72,7 +73,7 @@ def verify(
     return report_verdict(verdict, design, as_json)
 
 
-@click.command()
+@click.command(short_help="Check a certificate.")
 @design_argument
 @click.argument("certificate", type=click.Path())
 @click.option(
@@ -142,7 +143,7 @@ def _report_decoding(
     return report(result, "\n".join(lines), as_json, verdict.status)
 
 
-@click.command()
+@click.command(short_help="Write formulas for outside solvers and checkers.", epilog=KINDS)
 @claim_options
 @design_argument
 @click.option("-o", "--output", required=True, type=click.Path(), help="A new folder.")

@@ -185,7 +185,7 @@ def _delete_rows(recipe: Recipe, deleted: int, job: Job) -> Matrix:
     by_row = matrix.tocsr()
     kept, lost = np.ones(recipe.rows, bool), np.zeros(recipe.columns, np.int64)
     for done in range(1, deleted + 1):
-        chance = _survival_chances(recipe, done, deleted - done)
+        chance = _survival_probabilities(recipe, done, deleted - done)
         harm = by_row @ (chance[lost] - chance[lost + 1])
         row = np.flatnonzero(kept)[harm[kept].argmin()]
         kept[row] = False
@@ -193,7 +193,7 @@ def _delete_rows(recipe: Recipe, deleted: int, job: Job) -> Matrix:
     return canonical(matrix[:, np.flatnonzero(lost <= recipe.spare)][np.flatnonzero(kept)])
 
 
-def _survival_chances(recipe: Recipe, done: int, to_do: int) -> np.ndarray:
+def _survival_probabilities(recipe: Recipe, done: int, to_do: int) -> np.ndarray:
     """By the number of ones that a column has lost so far."""
     chance, rows = np.zeros(recipe.weight + 2), recipe.rows - done
     for lost in range(recipe.spare + 1):

@@ -22,7 +22,7 @@ def _spaces(r: int, t: int) -> list[tuple[Recipe, int]]:
     if r == t == 2:
         return [(_affine(dimension), 2 ** (dimension - 3)) for dimension in range(3, 12)]
     first = next_prime_power(t + 1)
-    # Of the hyperplanes through a point, rivals hit the most if they lie in one plane with it.
+    # Of the hyperplanes through a point, other points hit the most if all lie in one plane.
     return [
         (_projective(dimension, q), (q + 1 - t) * q ** (dimension - 2))
         for q in (first, next_prime_power(first + 1))

@@ -1,7 +1,8 @@
 """A row for each two parallel lines of an affine plane, for r = 2.
 
 This is a concatenation around the longest Reed–Solomon code of dimension 2, but it stands one more
-rival than the usual count allows, because every two points lie on a line of one of the directions.
+covering column than the usual count allows, because every two points lie on a line of one of the
+directions.
 """
 
 from collections.abc import Iterator
@@ -37,9 +38,9 @@ def _plane(q: int) -> Parent:
 
 
 def _margin(q: int, t: int) -> int:
-    """A rival on the two points' own line spoils only that direction; any other spoils two more.
+    """A third point on two points' own line spoils only that direction; any other spoils two more.
 
-    Each other direction gives one row, and their own gives one for each parallel with no rival.
+    Each other direction gives one row, and their own one for each parallel with no such point.
     """
     one_on_their_line = q - 2 * (t - 1)
     none_on_their_line = max(0, q - 2 * t) + max(0, q - 1 - t)

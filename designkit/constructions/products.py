@@ -68,9 +68,9 @@ def complemented(need: Need, planner: Planner) -> Iterator[Recipe]:
 
 @construction("product", Cover, "Li, van Rees and Wei (2006)", late=True)
 def product(need: Need, planner: Planner) -> Iterator[Recipe]:
-    """Columns are pairs (x, y). One design finds y, unless a rival column has the same y.
+    """Columns are pairs (x, y). One design finds y, unless another column has the same y.
 
-    In that case only t - 1 rivals have another y, and a Kronecker product deals with all t.
+    In that case only t - 1 other columns have another y, and a Kronecker product deals with all t.
     """
     goal, side = need.goal, integer_root(need.columns, 2)
     if goal.r > 1 or goal.t < 2 or not goal.t < side < need.columns:

@@ -17,12 +17,12 @@ from verifiers.conditions import Cover, Distance
 FAILURE_PROBABILITY = 1e-6
 """For a design too large to verify. One that is verified is drawn again if it fails."""
 
-_MOST_STEPS_TO_VERIFY = 10**8
-_MOST_ENTRIES_TO_VERIFY = 10**8
-_STEPS_PER_FAMILY = 100
-_MOST_REPAIRS = 150
-_MOST_ITEMS = 1000
-_MOST_SYMBOLS = 10**12
+# Within these, verifying takes seconds, so a design is verified rather than left probable.
+_MOST_STEPS_TO_VERIFY = _MOST_ENTRIES_TO_VERIFY = 10**8
+_STEPS_PER_FAMILY = 100  # hashing a family costs about as much as so many steps of a cover search
+_MOST_REPAIRS = 150  # spare columns, each of which may cost one more verification
+# Past these, the probabilities take too long to work out, or leave the range of floats.
+_MOST_ITEMS, _MOST_SYMBOLS = 1000, 10**12
 
 
 class Risk(NamedTuple):

@@ -16,8 +16,8 @@ from verifiers.conditions import Cover, Distance
 from verifiers.matrix import Matrix
 
 _LARGEST_MARGIN = 10**6
-_MOST_DESCENTS = 3
-_HIGH_ALPHA = 0.8
+_MOST_DESCENTS = 3  # steps back to a smaller margin; each costs a whole plan
+_HIGH_ALPHA = 0.8  # from here on a margin up to 5 can be enough for a heavy column
 
 
 def _restated(need: Need, condition: Cover | Distance) -> Need:

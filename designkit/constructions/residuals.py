@@ -17,7 +17,7 @@ _MOST_SHRINKING = 3
 
 
 class Parent(NamedTuple):
-    """A design with the fewest ones in its rows, and its margin against any number of rivals."""
+    """A design with the fewest ones in its rows, and its margin for any t."""
 
     recipe: Recipe
     smallest_pool: int

@@ -45,7 +45,7 @@ def _parents(planner: Planner, r: int) -> list[Parent]:
 
 def _as_parent(entry: catalog.Entry, known: Cover) -> Parent:
     def margin_against(t: int) -> int:
-        # A row with more than r ones is lost to one further rival, so each rival less frees a row.
+        # A row with more than r ones is lost to one more covering column, so t - 1 frees a row.
         gained = (known.t - t) * (entry.min_row_weight > known.r)
         margin = known.margin + gained if t <= known.t else 0
         if known.r == 1 and entry.max_overlap is not None:

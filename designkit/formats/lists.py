@@ -49,8 +49,8 @@ def read_lists(rows: list[Row], hints: Hints) -> Found:
 
 def _refuse_lists_above(table: Table, titles: list[Row]) -> None:
     shapes = {(form(row[0]), len(row.cells)) for row in table.body[:100]} if titles else set()
-    if stray := next((row for row in titles if (form(row[0]), len(row.cells)) in shapes), None):
-        raise InputError(f"line {stray.line} is like those below the header, but lies above it")
+    if misplaced := next((row for row in titles if (form(row[0]), len(row.cells)) in shapes), None):
+        raise InputError(f"line {misplaced.line} is like those below the header, but lies above it")
 
 
 def _down_columns(table: Table, hints: Hints) -> Found:

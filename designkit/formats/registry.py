@@ -1,5 +1,7 @@
 """Every design format by its suffix, and the two functions that use them."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from pathlib import Path

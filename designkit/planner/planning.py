@@ -1,5 +1,7 @@
 """From a claim and a size to a plan, or to the reason that there is none."""
 
+from __future__ import annotations
+
 import math
 
 from designkit.bounds import Bound, Impossible, fewest_rows
@@ -56,7 +58,7 @@ def plan(
     n, m : int, optional
         The columns, and the most rows. Give either, or both.
     method : str, optional
-        Use only this construction; ``designkit.planner.methods()`` lists them.
+        Use only this construction, such as "reed-solomon". An unknown name gets a list of all.
     max_pool_size, max_pools_per_sample : int, optional
         The most ones in a row, and in a column.
 
@@ -130,10 +132,18 @@ def generate(
 
     Parameters
     ----------
-    claim, n, m, method, max_pool_size, max_pools_per_sample
-        As for ``plan``.
-    seed, verify, time_limit, progress
-        As for ``Plan.build``.
+    claim : Claim
+        The property, such as ``CoverFree(t=2)`` for up to two positives.
+    n, m : int, optional
+        The columns (samples), and the most rows (pools). Give either, or both.
+    method : str, optional
+        Use only this construction.
+    max_pool_size, max_pools_per_sample : int, optional
+        The most ones in a row, and in a column.
+    seed : int or numpy.random.Generator
+        For the constructions that are random.
+    verify, time_limit, progress
+        Whether and for how long the design is verified, as for ``Plan.build``.
 
     Returns
     -------

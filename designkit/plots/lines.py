@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,7 +16,7 @@ from verifiers.errors import InputError
 
 
 class Series(NamedTuple):
-    """The points of one line, and the ends of an interval round each, if there is one.
+    """The points ``x``, ``y`` of one line, and perhaps an interval from ``low`` to ``high``.
 
     Examples
     --------
@@ -31,8 +31,11 @@ class Series(NamedTuple):
     high: Sequence[float] | None = None
 
 
+Points = Series | Sequence[Sequence[float] | np.ndarray]
+
+
 def curves(
-    series: Mapping[str, Sequence[Any]],
+    series: Mapping[str, Points],
     *,
     xlabel: str = "queries",
     ylabel: str = "success rate",
@@ -95,7 +98,7 @@ def curves(
     return figure
 
 
-def _columns(name: str, points: Sequence[Any]) -> np.ndarray:
+def _columns(name: str, points: Points) -> np.ndarray:
     given = [values for values in points if values is not None]
     if len(given) not in (2, 4) or len(set(map(len, given))) > 1:
         raise InputError(f"the series {name!r} must be (x, y) or (x, y, low, high), equally long")
@@ -104,7 +107,7 @@ def _columns(name: str, points: Sequence[Any]) -> np.ndarray:
 
 
 def sizes(
-    claim: Claim, n: int | Iterable[int] = 10_000, others: Mapping[str, Sequence[Any]] | None = None
+    claim: Claim, n: int | Iterable[int] = 10_000, others: Mapping[str, Points] | None = None
 ) -> Figure:
     """Draw the rows of the planner's designs against the best lower bound that we can prove.
 
@@ -153,7 +156,7 @@ def size_series(claim: Claim, n: int | Iterable[int]) -> dict[str, Series]:
     }
 
 
-def draw_sizes(claim: Claim, series: Mapping[str, Sequence[Any]]) -> Figure:
+def draw_sizes(claim: Claim, series: Mapping[str, Points]) -> Figure:
     figure = curves(
         series, xlabel="samples (columns)", ylabel="pools (rows)", title=str(claim), log_x=True
     )

@@ -1,5 +1,7 @@
 """A design as a picture, with a witness or a decode marked on it and enlarged below it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import chain, cycle
 from typing import Any, NamedTuple, Protocol
@@ -256,8 +258,8 @@ def _detail(axes: Axes, design: Design, marks: _Marks) -> None:
     marked = [(column, group) for group in marks.groups for column in group.columns]
     lines = marked[:_MOST_SAMPLES]
     entries = design.matrix[:, [column for column, _ in lines]].toarray()
-    lit = [row for row, text in (marks.answers or {}).items() if text.strip("0\n")]
-    relevant = dict.fromkeys([*marks.rows, *entries.nonzero()[0].tolist(), *lit])
+    positive_pools = [row for row, text in (marks.answers or {}).items() if text.strip("0\n")]
+    relevant = dict.fromkeys([*marks.rows, *entries.nonzero()[0].tolist(), *positive_pools])
     pools = sorted(list(relevant)[:_MOST_POOLS])
     for line, (_, group) in enumerate(lines):
         places = np.flatnonzero(entries[pools, line])

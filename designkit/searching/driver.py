@@ -1,5 +1,7 @@
 """The search's front door: check the request, play rounds, and keep the checkpoint."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -49,7 +49,7 @@ class Memory(Struct, kw_only=True):
             if not held or held.rows > rows or held.columns <= found.columns:
                 self.pool[key] = found
 
-    def rival(self, tactic: Tactic) -> int:
+    def record_of(self, tactic: Tactic) -> int:
         return self.scores.get(tactic.name, Score()).columns
 
     def odds(self, tactic: Tactic, columns: int) -> float:

@@ -153,11 +153,11 @@ class Run:
         draws = (np.arange(count) + random.random()) * odds.sum() / count
         places = np.searchsorted(odds.cumsum()[:-1], random.permutation(draws))
         chosen = [offered[at] for at in places]
-        rivals = [memory.rival(tactic) for tactic in chosen]
+        records = [memory.record_of(tactic) for tactic in chosen]
         common = Trial(claim, rows, columns, bool(memory.m), 0, memory.rounds, (), 0)
         trials = (
-            (tactic, common._replace(rival=rival, seed=seed, seconds=self.deadline.remaining))
-            for at, (tactic, rival) in enumerate(zip(chosen, rivals, strict=True))
+            (tactic, common._replace(record=record, seed=seed, seconds=self.deadline.remaining))
+            for at, (tactic, record) in enumerate(zip(chosen, records, strict=True))
             for seed in [(self.seed, memory.rounds, at)]
             if not (self.deadline.expired or self.is_met)
         )

@@ -85,7 +85,7 @@ def under(order: int) -> str:
 class Trial(NamedTuple):
     """Look for ``columns`` columns in ``rows`` rows, or do better as ``fixed_rows`` allows.
 
-    ``rival`` is the most columns that earlier trials of the same tactic got. A trial counts its
+    ``record`` is the most columns that earlier trials of the same tactic got. A trial counts its
     steps, so its result does not depend on the clock unless ``seconds`` run out.
     """
 
@@ -93,7 +93,7 @@ class Trial(NamedTuple):
     rows: int
     columns: int
     fixed_rows: bool
-    rival: int
+    record: int
     round: int
     seed: tuple[int, ...]
     seconds: float

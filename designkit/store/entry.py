@@ -33,7 +33,7 @@ SUFFIX, PROOF_SUFFIX = ".entry", ".proof"
 MAX_HEADER = 2**16
 MAX_BYTES = 2**30
 _USUAL_HEADER = 1024  # one read this long gets nearly every header
-_SECONDS_TO_CONFIRM = 5
+SECONDS_TO_CONFIRM = 5
 
 _Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
 _Weight = Annotated[int, Meta(ge=0, le=MAX_SIDE)]
@@ -56,7 +56,9 @@ class Verification(Struct, frozen=True):
 
 
 class LowerBound(Struct, frozen=True):
-    """No design with as many columns has under ``rows`` rows. ``proof`` names a kept proof.
+    """No design with as many columns has under ``rows`` rows.
+
+    ``reason`` says why, and ``proof`` names a kept proof.
 
     Examples
     --------
@@ -87,6 +89,8 @@ class Entry(Struct, frozen=True, kw_only=True):
         How the claim was shown, and for which matrix.
     lower_bound : LowerBound
         On the rows of any design with as many columns.
+    checksum : str
+        Of the part of the file that holds the matrix.
 
     Examples
     --------
@@ -186,7 +190,7 @@ def _confirm(entry: Entry, design: "Design") -> None:
     """Anyone can rewrite checksums, so a user's entry is verified again when it is first used."""
     if entry in _confirmed:
         return
-    status = entry.verify(design, _SECONDS_TO_CONFIRM)
+    status = entry.verify(design, SECONDS_TO_CONFIRM)
     if status is Status.FAILS:
         raise InputError(f"its claim, {entry.claim}, is false; remove the entry")
     if status is Status.UNDECIDED:

@@ -103,9 +103,9 @@ def successors(listed: Iterable[Entry]) -> dict[str, Entry]:
     widest: dict[Claim, Entry] = {}
     beaten = {}
     for entry in sorted((e for e in listed if e.is_shipped), key=lambda e: (e.rows, -e.columns)):
-        rival = widest.get(entry.claim)
-        if rival and rival.columns >= entry.columns:
-            beaten[entry.name] = rival
+        widest_so_far = widest.get(entry.claim)
+        if widest_so_far and widest_so_far.columns >= entry.columns:
+            beaten[entry.name] = widest_so_far
         else:
             widest[entry.claim] = entry
     return beaten

@@ -46,7 +46,9 @@ class BinaryModel:
         self._start = np.stack([readings.supporting, readings.opposing])
         self._bonus = readings.matrix.T @ self._plate.adjustments
         swap_cost = readings.matrix.nnz / max(pools, 1) * (readings.matrix.nnz / self._samples + 15)
-        self.sweep_cost = 12 * self._samples + kernels.swaps(len(self._plate.lit)) * swap_cost
+        self.sweep_cost = (
+            12 * self._samples + kernels.swaps(len(self._plate.positive_pools)) * swap_cost
+        )
 
     def chain(self, sweeps: int, seed: int, stop: np.ndarray) -> Summary:
         return self._summary(*self.draw(sweeps, seed, stop))

@@ -30,7 +30,7 @@ class BinaryPlate(NamedTuple):
     log_odds: np.ndarray  # the prior, by sample
     size_prior: np.ndarray  # and by the number of positives
     tables: np.ndarray  # ``Beta.tables`` of the false-positive rate, then of the false-negative
-    lit: np.ndarray  # the pools with a positive result
+    positive_pools: np.ndarray  # the pools with a positive result
 
 
 class Positives(NamedTuple):
@@ -65,8 +65,14 @@ def sample(
             means.fill(0.0)
         power = _FIRST_POWER ** max(0.0, -1.5 * sweep / warm_up - 0.5)
         _sweep(plate, state, power, sweep % _SELDOM == 0, means)
-        for _ in range(swaps(len(plate.lit))):
-            _swap(plate, state, power, plate.lit[int(np.random.random() * len(plate.lit))], weights)
+        for _ in range(swaps(len(plate.positive_pools))):
+            _swap(
+                plate,
+                state,
+                power,
+                plate.positive_pools[int(np.random.random() * len(plate.positive_pools))],
+                weights,
+            )
         if sweep >= 0:
             for which in range(3):
                 draws[sweep, which] = state.counts[which]

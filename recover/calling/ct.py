@@ -23,6 +23,7 @@ _USUAL_SPAN = 25.0
 _SHRINKAGE = 2
 # A sample is visited half as often for each eighth of its results that is negative, so many times.
 _MOST_HALVINGS = 6
+# The relative noise on the loads from which each chain's start is fitted.
 _JITTER = 0.05
 # The cycles lost by dilution depend on the assay's growth, so are known only to about this share.
 _GROWTH_ERROR = 0.03

@@ -28,6 +28,7 @@ from recover.calling.ct_likelihood import (
 )
 from verifiers.compiled import inlined, kernel, raised
 
+# The share of proposals drawn from the prior, which reach the loads that no pool suggests.
 _FROM_PRIOR = 0.3
 # A setting's step, in the order of the settings, before a random factor of 1/8 to 2.
 _STEPS = (0.7, 3.0, 4.0, 0.8, 3.0, 2.0)

@@ -18,8 +18,10 @@ def retest_pools(
     costs, sizes = np.zeros(len(samples) + 1), np.zeros(len(samples) + 1, int)
     for end in range(1, len(samples) + 1):
         options = np.arange(1, min(largest, end) + 1)
-        lit = 1 - (1 - false_positive) * np.exp(log_clear[end] - log_clear[end - options])
-        totals = costs[end - options] + 1 + (options > 1) * options * lit
+        reads_positive = 1 - (1 - false_positive) * np.exp(
+            log_clear[end] - log_clear[end - options]
+        )
+        totals = costs[end - options] + 1 + (options > 1) * options * reads_positive
         sizes[end], costs[end] = totals.argmin() + 1, totals.min()
     pools, end = [], len(samples)
     while end:

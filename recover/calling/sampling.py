@@ -13,9 +13,11 @@ from recover.calling.model import ResultModel, Summary
 from verifiers.compiled import stop_flag
 from verifiers.deadline import Deadline, cores, run_until
 
+# Enough for their spread to estimate the error of their mean.
 CHAINS = 8
 # A large plate gets this many sweeps, whatever they cost: fewer do not finish the annealing.
 _FEWEST_SWEEPS = 400
+# A tiny plate would otherwise spend its whole budget on digits that change no call.
 _MOST_SWEEPS = 20_000
 # The first run takes this share of the budget, and settles most plates.
 _PILOT = 0.2

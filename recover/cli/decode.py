@@ -19,11 +19,10 @@ from designkit.cli.options import (
     seed_option,
     time_limit_option,
 )
-from designkit.cli.output import named, progress_bar, report
+from designkit.cli.output import listed, named, progress_bar, report
 from designkit.cli.reading import design_argument, results_argument
 from recover.cli.shares import SHARE
 
-_MOST_NAMED = 40
 _MOST_WEIGHED = 8
 _RESULT_WORDS = {"positive": "1", "negative": "0", "undetermined": "0", "inf": "0"}
 
@@ -33,7 +32,7 @@ components_option = click.option(
 errors_option = click.option(
     "--errors",
     type=click.IntRange(min=0),
-    help="Every answer with at most this many wrong results competes.",
+    help="At most this many results are wrong. With 0, the calls are those of COMP and DD.",
 )
 prove_option = click.option(
     "--prove/--no-prove", default=True, help="Prove an exact answer best, or only search for it."
@@ -100,7 +99,7 @@ def _read_priors(path: str, arguments: dict[str, Any]) -> dict[str, float]:
     return {sample: prior for sample, prior in priors if prior is not None}
 
 
-@click.command()
+@click.command(short_help="Call each sample from its pools' results.")
 @design_argument
 @results_argument
 @decoding_options
@@ -237,40 +236,37 @@ def _describe(found: dict) -> list[str]:
         lines += [f"A rival: {_sets(found['rival'])}"] if found["rival"] is not None else []
     if pooled or status != "inconsistent":
         lines.append(f"{'Positive' if pooled else 'In some set'}: {_all(called['positive'])}")
-        lines += [f"Unresolved: {_some(called['unresolved'])}"] if called["unresolved"] else []
+        lines += [f"Unresolved: {listed(called['unresolved'])}"] if called["unresolved"] else []
         lines.append(
             f"{'Negative' if pooled else 'In no set'}: the other {len(called['negative']):,}"
         )
-    lines.append(f"{'Pools' if pooled else 'Rows'} that disagree: {_some(found['mismatches'])}")
+    lines.append(f"{'Pools' if pooled else 'Rows'} that disagree: {listed(found['mismatches'])}")
     lines += _estimates(found) if pooled else []
     return lines + [f"Note: {note}" for note in found["notes"]]
 
 
 def _estimates(found: dict) -> list[str]:
-    lines, chances = [], found["probabilities"]
+    lines, probabilities = [], found["probabilities"]
     if found["retests"] and (
-        likeliest := sorted(found["unresolved"], key=chances.get, reverse=True)[:_MOST_WEIGHED]
+        likeliest := sorted(found["unresolved"], key=probabilities.get, reverse=True)[
+            :_MOST_WEIGHED
+        ]
     ):
-        weighed = [f"{label} ({chances[label]:.1%})" for label in likeliest]
+        weighed = [f"{label} ({probabilities[label]:.1%})" for label in likeliest]
         lines.append(f"Likeliest of the unresolved: {_all(weighed)}")
     if cycles := [
         "{} {:.1f} ({:.1f} to {:.1f})".format(label, ct, *found["ct_intervals"][label])
         for label, ct in found["ct"].items()
     ]:
-        lines.append(f"Ct if tested alone: {_some(cycles)}")
+        lines.append(f"Ct if tested alone: {listed(cycles)}")
     if repeats := Counter("+".join(pool) for pool in found["retests"]):
         tests = [pool + f" ({times} times)" * (times > 1) for pool, times in repeats.items()]
-        lines.append(f"Retest next (+ joins a pool): {_some(tests)}")
+        lines.append(f"Retest next (+ joins a pool): {listed(tests)}")
     return lines
 
 
 def _all(labels: Sequence[str]) -> str:
     return ", ".join(labels) or "none"
-
-
-def _some(labels: Sequence[str]) -> str:
-    more = len(labels) - _MOST_NAMED
-    return _all(labels[:_MOST_NAMED]) + (f" and {more:,} more (see --json)" if more > 0 else "")
 
 
 def _sets(family: Sequence[Sequence[str]]) -> str:

@@ -16,7 +16,7 @@ from recover.cli.decode import components_option, errors_option, prove_option
 from recover.cli.shares import SHARE
 
 
-@click.command()
+@click.command(short_help="Simulate a design's accuracy.")
 @design_argument
 @click.option("--prevalence", type=SHARE, help="Each sample's chance of being positive.")
 @click.option("--positives", type=int, help="Or the positives planted (in each set).")
@@ -50,6 +50,8 @@ def estimate(design: dk.Design, as_json: bool, **options: Any) -> int:
 
     Exit status: 0, or 3 if time ran out before the last trial.
     """
+    if options["prevalence"] is None and options["positives"] is None:
+        raise click.UsageError("give --prevalence, such as 1%, or --positives, such as 3")
     with progress_bar("Simulating") as progress:
         found = recover.estimate_success(design, progress=progress, **options)
     sure = "confident" if options["sparsity"] is None and options["errors"] is None else "unique"

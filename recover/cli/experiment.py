@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from recover.experiments import Standing
 
 
-@click.command()
+@click.command(short_help="Write the first queries of an experiment.")
 @click.argument("folder", type=click.Path())
 @size_options()
 @model_options
@@ -53,7 +53,7 @@ def plan(folder: str, as_json: bool, **arguments: Any) -> int:
     return report(_labelled(standing), text, as_json)
 
 
-@click.command()
+@click.command(short_help="Read the answers, and learn or ask on.")
 @click.argument("folder", type=click.Path())
 @click.argument("answers", nargs=-1, type=click.Path())
 @click.option("--sheet", help="The sheet of ANSWERS to read, if a workbook has several.")

@@ -21,7 +21,7 @@ _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 _HEADERS = ["term", "estimate", "low", "high", "inclusion probability"]
 
 
-@click.command()
+@click.command(short_help="Fit a mixture to a table.")
 @click.argument("path", metavar="TABLE", type=click.Path())
 @click.option("--target", required=True, metavar="COLUMN", help="The column to explain.")
 @click.option("-l", "components", type=int, help="The number of components.  [default: chosen]")
@@ -29,7 +29,9 @@ _HEADERS = ["term", "estimate", "low", "high", "inclusion probability"]
 @click.option("--column", "columns", multiple=True, help="Fit on this column only; repeatable.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave it out; repeatable.")
 @click.option("--dense", is_flag=True, help="Keep every column in every component.")
-@click.option("--intercept/--no-intercept", default=True, show_default=True)
+@click.option(
+    "--intercept/--no-intercept", default=True, show_default=True, help="One for each component."
+)
 @click.option(
     "--kind",
     type=click.Choice(["regression", "classification"]),
@@ -43,7 +45,11 @@ _HEADERS = ["term", "estimate", "low", "high", "inclusion probability"]
 @click.option("--effort", default=1.0, show_default=True, help="Multiplies the starts and draws.")
 @click.option("--sheet", metavar="NAME", help="The sheet with the table.")
 @click.option("-o", "--output", type=click.Path(), help="Write the estimates: .csv, .tsv or .xlsx.")
-@click.option("--rows", type=click.Path(), help="Write each row's responsibilities, likewise.")
+@click.option(
+    "--rows",
+    type=click.Path(),
+    help="Write each row's probability of each component: .csv, .tsv or .xlsx.",
+)
 @click.option("--plot", type=click.Path(), help="Draw the components: .png, .svg or .pdf.")
 @force_option
 @seed_option

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from recover.simulation import Outcome, Simulation
 
 
-@click.group(commands=[fit, plan, solve])
+@click.group(commands=[fit, plan, solve], short_help="Learn a mixture of sparse linear models.")
 def mixture() -> None:
     """Learn a mixture of sparse classifiers or regressions from its answers.
 
@@ -33,7 +33,7 @@ def mixture() -> None:
     """
 
 
-@mixture.command()
+@mixture.command(short_help="Try the methods on simulated mixtures.")
 @click.option(
     "--family",
     type=click.Choice(["random", "appendix-f"]),

@@ -11,7 +11,7 @@ import recover
 from designkit.cli.options import Command
 
 _MODEL_OPTIONS = {
-    "flip": ("mlc", "the most that an answer is likely to be flipped."),
+    "flip": ("mlc", "an upper bound on the probability that an answer is flipped."),
     "adversarial": ("mlc", "the share of answers that an adversary flips.  [default: 0]"),
     "sigma": ("mlr", "the most that the noise's standard deviation can be."),
     "min_magnitude": ("mlr", "the size of the smallest coefficient that must not be missed."),

@@ -11,6 +11,7 @@ import click
 import designkit as dk
 import recover
 from designkit.cli.options import (
+    KINDS,
     Command,
     claim_options,
     force_option,
@@ -68,7 +69,7 @@ def plot_design(design: dk.Design) -> Drawn:
     return dk.plots.design(design), {"shape": design.shape}
 
 
-@plot.command()
+@plot.command(short_help="Mark the samples that break a claim.", epilog=KINDS)
 @_picture
 @claim_options
 @design_argument
@@ -85,7 +86,7 @@ def witness(claim: dk.Claim, design: dk.Design, time_limit: float) -> Drawn:
     return dk.plots.design(design, verdict), {"status": verdict.status, "claim": claim}
 
 
-@plot.command()
+@plot.command(short_help="Draw the calls of a decode.")
 @_picture
 @design_argument
 @results_argument
@@ -107,7 +108,7 @@ def decode(design: dk.Design, results: Any, rows: Sequence[str], **options: Any)
     return dk.plots.decoding(design, results, found), facts
 
 
-@plot.command()
+@plot.command(short_help="Draw the rate of success.")
 @_picture
 @design_argument
 @click.option(
@@ -163,7 +164,7 @@ def success(
     return dk.plots.curves(drawn, xlabel="positives", title=title), _facts(drawn, trials=trials)
 
 
-@plot.command()
+@plot.command(short_help="Draw our sizes against the lower bound.", epilog=KINDS)
 @_picture
 @claim_options
 @click.option(

@@ -10,7 +10,7 @@ import click
 
 import recover
 from designkit.cli.options import force_option, json_option, seed_option
-from designkit.cli.output import named, notice, progress_bar, report, table
+from designkit.cli.output import listed, named, notice, progress_bar, report, table
 from designkit.cli.reading import results_options
 from recover.cli.shares import SHARE
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from recover.screening import ScreenFigures, ScreenPlan, ScreenResult, ScreenStep
 
 _BENCH = ("plate", "fill", "negative_control", "positive_control", "robot")
+_CONTROL = "Its well, 'none', or 'moving' for another well on each plate."
 _LABWARE = ("source_labware", "pool_labware")
-_MOST_NAMED = 40
 
 
 def _option(flag: str, kind: Any, default: Any, text: str, metavar: str | None = None) -> Any:
@@ -28,7 +28,7 @@ def _option(flag: str, kind: Any, default: Any, text: str, metavar: str | None =
     )
 
 
-@click.group()
+@click.group(short_help="Plan a screen of samples, and read its results.")
 def screen() -> None:
     """Screen a batch of samples with few tests: plan the rounds, then read their results.
 
@@ -39,14 +39,19 @@ def screen() -> None:
     """
 
 
-@screen.command()
+@screen.command(short_help="Choose a scheme, and write its first round.")
 @click.argument("folder", type=click.Path(), required=False)
 @_option("--samples", click.Path(), None, "A table of IDs, wells, risks, volumes.", "MANIFEST")
 @click.option("-n", "n", type=int, help="The number of samples, if there is no manifest.")
 @_option("--prevalence", SHARE, None, "The expected share of positives, as 0.01 or 1%.")
 @_option("--rounds", int, 2, "The most rounds of tests.")
-@_option("--min-sensitivity", SHARE, None, "The least.  [default: that of Dorfman pooling]")
-@_option("--min-specificity", SHARE, 0.999, "The least.")
+@_option(
+    "--min-sensitivity",
+    SHARE,
+    None,
+    "The least share of positives to be called so.  [default: that of Dorfman pooling]",
+)
+@_option("--min-specificity", SHARE, 0.999, "The least share of negatives to be called so.")
 @_option("--false-negative", SHARE, 0.05, "The assay's rate of misses.")
 @click.option(
     "--false-negative-at",
@@ -62,8 +67,8 @@ def screen() -> None:
 @_option("--test-volume", float, 0, "The least that a pool must hold.", "UL")
 @_option("--plate", int, 96, "The wells of a plate of pools.")
 @_option("--fill", click.Choice(["rows", "columns"]), "rows", "How plates fill.")
-@_option("--negative-control", str, "moving", "Its well, or 'none'.", "WELL")
-@_option("--positive-control", str, "moving", "Its well, or 'none'.", "WELL")
+@_option("--negative-control", str, "moving", _CONTROL, "WELL")
+@_option("--positive-control", str, "moving", _CONTROL, "WELL")
 @_option("--robot", click.Choice(["echo", "opentrons"]), None, "Also write its worklists.")
 @click.option("--source-labware", default="", help="opentrons: the load name of the racks.")
 @click.option("--pool-labware", default="", help="opentrons: the load name of the plates.")
@@ -205,7 +210,7 @@ def _tables(chosen: ScreenPlan, facts: dict[str, Any]) -> str:
     )
 
 
-@screen.command()
+@screen.command(short_help="Read results, and write the next round or the report.")
 @click.argument("folder", type=click.Path())
 @click.argument("results", nargs=-1, type=click.Path())
 @results_options
@@ -269,11 +274,9 @@ def _next_step(step: ScreenStep, folder: str) -> str:
 def _final_text(facts: dict[str, Any], folder: str) -> str:
     probabilities = dict(zip(facts["samples"], facts["probabilities"].tolist(), strict=True))
 
-    def listed(names: list[str]) -> str:
+    def weighed(names: list[str]) -> str:
         # A probability is never rounded up to 1.
-        shown = [f"{name} ({min(probabilities[name], 0.999):.3f})" for name in names[:_MOST_NAMED]]
-        more = [f"and {len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
-        return ", ".join(shown + more) or "none"
+        return listed([f"{name} ({min(probabilities[name], 0.999):.3f})" for name in names])
 
     open_samples = facts["unresolved"] + facts["doubtful"]
     negatives = len(probabilities) - len(facts["positives"]) - len(facts["unresolved"])
@@ -281,10 +284,10 @@ def _final_text(facts: dict[str, Any], folder: str) -> str:
     lines = [
         f"Finished: {len(probabilities):,} samples took {facts['tests']:,} tests in "
         f"{facts['rounds']} round{'s' * (facts['rounds'] > 1)}.",
-        f"Positive:   {listed(facts['positives'])}",
-        f"Unresolved: {listed(facts['unresolved'])}",
+        f"Positive:   {weighed(facts['positives'])}",
+        f"Unresolved: {weighed(facts['unresolved'])}",
         f"Negative:   {negatives:,}",
-        *[f"Doubtful:   {listed(facts['doubtful'])}"] * bool(facts["doubtful"]),
+        *[f"Doubtful:   {weighed(facts['doubtful'])}"] * bool(facts["doubtful"]),
         f"Prevalence: {100 * facts['prevalence']:.2f}% (95% interval {low} to {high})",
         *facts["notes"],
         f"Report:     {', '.join(map(str, facts['files']))}",

@@ -81,8 +81,8 @@ class Calling:
         # A pool larger than the design's own might dilute a positive more than the assay allows.
         largest, found = max(1, row_weights(self.observed.matrix).max()), self.assessment
         # Only a test of its own can settle a sample whose own test disagrees with its pools.
-        chances = np.maximum(found.probabilities, self.readings.positive_alone)
-        pools = retest_pools(self.unresolved, chances, largest, found.false_positive)
+        probabilities = np.maximum(found.probabilities, self.readings.positive_alone)
+        pools = retest_pools(self.unresolved, probabilities, largest, found.false_positive)
         return tuple(pool for pool in pools for _ in range(repeats))
 
     @cached_property

@@ -32,11 +32,11 @@ def loss_table(
     if given < 2:
         return distances if loss is Loss.ABSOLUTE else np.minimum(distances, 1)
     rates = np.where(every == 0, false_positive or 0.0, false_negative or 0.0)
-    chances = np.where(distances == 0, 1 - rates, rates / components)
+    probabilities = np.where(distances == 0, 1 - rates, rates / components)
     if counting:
-        return np.where(chances > 0, np.minimum(distances, 1), np.inf)
+        return np.where(probabilities > 0, np.minimum(distances, 1), np.inf)
     with np.errstate(divide="ignore"):
-        odds = np.log(chances.diagonal()[:, None] / chances)
+        odds = np.log(probabilities.diagonal()[:, None] / probabilities)
     # The likeliest kind of error costs 1.
     cheapest = odds[distances > 0].min()
     return odds / cheapest if np.isfinite(cheapest) else odds

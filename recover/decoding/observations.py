@@ -1,6 +1,6 @@
 """What was observed, checked and turned into a table of costs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,8 @@ from recover.decoding.problem import FamilyProblem
 from verifiers.errors import InputError, whole_number
 from verifiers.matrix import Matrix, as_binary
 
-Retests = Mapping[Any, float] | Iterable[tuple[Any, float]]
+RetestedPool = int | str | Sequence[int | str]
+Retests = Mapping[RetestedPool, float] | Iterable[tuple[RetestedPool, float]]
 """Pairs of a pool and its count, where a pool is one column or several, by position or label."""
 
 LARGEST_COST = 1e100

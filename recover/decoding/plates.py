@@ -1,5 +1,7 @@
 """Decode one plate, or many."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias, Union
 

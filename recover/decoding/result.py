@@ -54,6 +54,8 @@ class Decoding(Struct, frozen=True, kw_only=True):
         Given neither sparsity nor errors, they are those called positive, and not called negative.
     method
         What gave the proof, or "heuristic"; else "enumeration" or "sampling".
+    seconds
+        The time that this took, before any call was read.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """What is kept of a decoding: the report for the lab, and the proof for a referee."""
 
+from __future__ import annotations
+
 import designkit as dk
 from designkit.design_like import DesignLike, as_design
 from designkit.files import PathLike

@@ -16,9 +16,9 @@ from verifiers.deadline import Deadline
 from verifiers.matrix import counts
 from verifiers.verdict import Family
 
-_SWEEPS = 12
-_FIRST_SLOTS = 10
-_HEATS = (0.12, 0.06, 0.25)
+_SWEEPS = 12  # in the first run; later runs are longer, so that easy problems end early
+_FIRST_SLOTS = 10  # sets grow from this size, so a generous sparsity costs nothing
+_HEATS = (0.12, 0.06, 0.25)  # runs take these starting temperatures in turn, as none suits all
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """How often a design decodes right, by simulation."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ _USUAL_RATES = 0.01, 0.05
 
 
 class Rate(Struct, frozen=True):
-    """How many trials or samples went one way, their share, and a confidence interval for it.
+    """A ``count`` of trials or samples, its ``rate``, and an interval from ``low`` to ``high``.
 
     Examples
     --------
@@ -61,6 +63,8 @@ class SuccessEstimate(Struct, frozen=True, kw_only=True):
         The mean number of unresolved samples on a plate, and of the retests proposed for them.
     false_positive, false_negative
         The rates that were simulated.
+    level, seconds
+        The confidence level of the intervals, and the time taken.
 
     Examples
     --------

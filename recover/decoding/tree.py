@@ -5,7 +5,7 @@ make of it. That leaves a covering problem: the set pays for each *avoided* row 
 and each *wanted* row that it misses.
 
 Symmetry among the sets is broken by taking them in order of falling score (see ``score_weights``).
-A Lagrangian relaxation turns that order into a bound. With L later sets
+A Lagrangian relaxation, derived here, turns that order into a bound. With L later sets
 
     L * score >= the later sets' scores >= (their scores + the family's cost) - limit.
 

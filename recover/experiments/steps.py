@@ -1,5 +1,7 @@
 """``plan`` and ``solve``: the rounds of the likelihood method, with files for an oracle."""
 
+from __future__ import annotations
+
 import logging
 import os
 from collections.abc import Iterable, Mapping

@@ -1,5 +1,7 @@
 """``fit_mixture``: scale the table, search, polish, draw, and judge."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +14,7 @@ from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
 from designkit.seeds import Seed, as_generator
-from recover.fitting import doubts
+from recover.fitting import diagnostics
 from recover.fitting.inputs import (
     MOST_COEFFICIENTS,
     StatedSupports,
@@ -196,7 +198,7 @@ def _polished(task: FitTask, mode: Mode) -> Mode:
     top = climb(free, start, tolerance=1e-7, steps=60, penalised=False)
     lengths = [np.linalg.norm(each.values, axis=1) for each in (top.parameters, start)]
     runs_away = (lengths[0] > 1.5 * lengths[1] + 1).any() and not task.noisy
-    if runs_away or not top.definite or any(doubts.collapsed(task, top)):
+    if runs_away or not top.definite or any(diagnostics.collapsed(task, top)):
         return climb(task, start, tolerance=1e-7)
     return top
 
@@ -220,12 +222,13 @@ def _described(
     p_value, finding = goodness_of_fit(task, mode, names)
     causes = [
         *["time ran out"] * late,
-        *doubts.about_columns(task, added, mode, names),
-        *doubts.about_rows(task, mode),
-        *doubts.about_twins(task, mode),
-        *doubts.about_components(evidence, mode.components, stated),
+        *diagnostics.about_columns(task, added, mode, names),
+        *diagnostics.about_rows(task, mode),
+        *diagnostics.about_twins(task, mode),
+        *diagnostics.about_components(evidence, mode.components, stated),
         *[f"the model does not fit (p = {p_value:.1g}): {finding}"] * bool(finding),
-        *doubts.about_supports(task, mode, added, inclusion, names),
+        *diagnostics.about_supports(task, mode, added, inclusion, names),
+        *diagnostics.about_weak_coefficients(task, mode, added),
     ]
     intervals, values = (
         Intervals(task, mode, listed, trace),

@@ -97,8 +97,8 @@ def climb(
     parameters = surface.parameters(point)
     if penalised and slab_width(task, parameters) > _SLAB_DRIFT * slab_width(task, start):
         return climb(task, parameters, tolerance=tolerance, steps=steps)
-    # The sum of the intensities is one parameter too many, and has the variance 1 / pull.
-    volume = (len(point) - 1) * math.log(2 * math.pi) / 2 + math.log(surface.pull) / 2
+    # The sum of the intensities is one parameter too many, with the variance 1 / total_count.
+    volume = (len(point) - 1) * math.log(2 * math.pi) / 2 + math.log(surface.total_count) / 2
     blend = information + _LABELLED_SHARE * (labelled - information)
     volume -= np.log(_damped_factor(blend, scale, 0.0)[0].diagonal()).sum()
     rows = rows._replace(log_likelihoods=rows.log_likelihoods - surface.log_total(point))
@@ -144,7 +144,7 @@ class _Surface:
         self._labelled_scores, self._scores = np.ones((2, len(self.owners), table.rows))
         logs = np.log(np.append(start.shares[:labels], start.noise[noisy]))
         self.start = np.append(values[free], logs)
-        self.pull = table.rows + penalised * CONCENTRATION * labels
+        self.total_count = table.rows + penalised * CONCENTRATION * labels
         # The penalty is linear @ point - point @ quadratic @ point / 2.
         self.linear, self.quadratic = np.zeros(len(self.owners)), np.zeros(self.same.shape)
         if penalised:
@@ -176,7 +176,7 @@ class _Surface:
         predictors = (self.membership * point[: self.count]) @ self.design
         task, log_shares = self.task, point[self.weights]
         rows = fit_rows(task.observation, task.table.y, predictors, log_shares, self._levels(point))
-        height = rows.log_likelihoods.sum() - self.pull * np.exp(point[self.weights]).sum()
+        height = rows.log_likelihoods.sum() - self.total_count * np.exp(point[self.weights]).sum()
         height += (self.linear - self.quadratic @ point / 2) @ point
         return height - self.floor @ np.exp(-2 * point[self.noise]) / 2, rows
 
@@ -195,7 +195,7 @@ class _Surface:
         np.take(shares, self.owners, 0, scores, "clip")
         scores *= labelled_scores
         gradient = scores.sum(axis=1)
-        intensities = self.pull * np.exp(point[self.weights])
+        intensities = self.total_count * np.exp(point[self.weights])
         diagonal = information.reshape(-1)[:: len(point) + 1]
         diagonal[self.weights] = intensities
         if self.task.noisy:

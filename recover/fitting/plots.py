@@ -1,5 +1,7 @@
 """A picture of a fitted mixture."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import cycle, islice
 

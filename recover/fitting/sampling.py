@@ -84,7 +84,8 @@ def _explore_narrow(task: FitTask, start: Parameters) -> Parameters:
         _moves(task, start, table.n),
     )
     run = run_conjugate(model, columns, y, start, 2 * _BLOCK, moves, task.random)
-    return run.trace.state(1 + int(run.log_likelihoods[1:].argmax()))  # a small table's chain roams
+    # On a small table the chain leaves the mode, so its best draw is taken and not its last.
+    return run.trace.state(1 + int(run.log_likelihoods[1:].argmax()))
 
 
 def draw_around(task: FitTask, mode: Mode, added: Additions) -> tuple[np.ndarray, Trace]:

@@ -16,7 +16,7 @@ from recover.fitting.task import TOKEN, FitTask
 from recover.likelihood.model import Parameters
 
 _MOST_ROUNDS = 12
-_STERN_ODDS = -2.0
+_STERN_ODDS = -2.0  # prior log odds of a coefficient, where the learned ones may be too kind
 _ADDED_AT_ONCE = 4  # correlated columns would all enter together, and then hide each other
 
 

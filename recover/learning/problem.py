@@ -28,6 +28,13 @@ class Problem:
     confident only if that is right with probability ``confidence``, and a further vector with
     ``min_share`` of the answers is ruled out. It asks through ``ask(queries)``, within ``limits``.
 
+    Attributes
+    ----------
+    model, weights, seed, progress
+        As for ``learn_supports``.
+    deadline
+        From its ``time_limit``.
+
     Examples
     --------
     >>> import numpy as np

@@ -1,4 +1,8 @@
-"""Drive the compiled moves: anneal a chain towards the posterior, then draw from it."""
+"""A Markov chain on the spike-and-slab posterior, with each answer's component summed out.
+
+Its moves are Gibbs and Metropolis steps that leave the posterior invariant. A chain is first
+annealed, by a larger share of outliers, and only then drawn from. See docs/likelihood.md.
+"""
 
 import math
 from collections.abc import Callable
@@ -161,14 +165,14 @@ class Chain:
                 with_intercept = now
                 state.thresholds[:] = self.sampler.thresholds(self.parameters)[1]
             self._sweep(number)
-            pair_doubts = None
+            pair_errors = None
             sharp = not (state.noise.any() or state.tail[0] or self._confined)
             if number % tuning.BLOCK == tuning.BLOCK // 2 and sharp and len(state.sizes) > 1:
-                pair_doubts = np.zeros(state.doubts.shape)
-                paired = state._replace(doubts=pair_doubts)
+                pair_errors = np.zeros(state.inclusion_errors.shape)
+                paired = state._replace(inclusion_errors=pair_errors)
                 where = self.held(), exchanges.pair_scratch()
                 exchanges.redraw_pairs(self.model.observation, self.prior, paired, *where)
-            recorder.add(state, pair_doubts)
+            recorder.add(state, pair_errors)
         return recorder.draws(state, self.free_weights)
 
     @property
@@ -242,7 +246,7 @@ def _state_of(model: BayesianModel, data: Data, start: Parameters) -> ChainState
         gains=np.zeros(rows, np.float32),
         values=values,
         inclusion=np.zeros(values.shape),
-        doubts=np.zeros(values.shape),
+        inclusion_errors=np.zeros(values.shape),
         positive=np.zeros(values.shape),
         weights=np.array(start.weights, float),
         noise=noise,

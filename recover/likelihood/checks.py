@@ -43,7 +43,7 @@ def check_facts(assumed: Assumptions, model: BayesianModel, data: Data, draws: D
         held = last.coefficients != 0
         owner = held.sum(axis=1).argmax()
         cause = f"a support has {largest} coordinates, not at most {problem.sparsity}"
-        checks.append((min(1.0, float(draws.doubts[owner, held[owner]].sum())), cause))
+        checks.append((min(1.0, float(draws.inclusion_errors[owner, held[owner]].sum())), cause))
     checks.append(_least(assumed.noise_checks(model, data, draws)))
     return next((check for check in checks if check[0] < tuning.MISFIT), min(checks))
 

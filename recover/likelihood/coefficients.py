@@ -134,7 +134,7 @@ def _record(
         missing = max(missing, inclusion)
     state.inclusion[owner, column], state.positive[owner, column] = inclusion, positive
     needless = 1 / (1 + math.exp(odds + min(room, 0.0) + evidence))
-    state.doubts[owner, column] = min(needless if inclusion > 0.5 else missing, 0.5)
+    state.inclusion_errors[owner, column] = min(needless if inclusion > 0.5 else missing, 0.5)
     return inclusion
 
 

@@ -121,23 +121,23 @@ def _set_residuals(rows: _Rows, values: np.ndarray, residuals: np.ndarray) -> No
 def _draw_labels(rows: _Rows, shares: np.ndarray, noise: np.ndarray, slopes: np.ndarray) -> float:
     """Returns the log likelihood, which comes free."""
     components, counts, residuals = len(noise), rows.counts, rows.residuals
-    heights, chances, labels = rows.scratch[0], rows.scratch[1], len(noise) + (shares[-1] > 0)
+    heights, posterior, labels = rows.scratch[0], rows.scratch[1], len(noise) + (shares[-1] > 0)
     for label in range(components + 1):
-        counts[label], chances[label] = 0, 0.0
+        counts[label], posterior[label] = 0, 0.0
         heights[label] = math.log(shares[label] / (noise[label] if label < components else 1.0))
     logs, product = -0.5 * math.log(2 * math.pi) * len(rows.answers), 1.0
     for row in range(len(rows.answers)):
-        top = chances[components] = heights[components] + rows.log_outlier_densities[row]
+        top = posterior[components] = heights[components] + rows.log_outlier_densities[row]
         for label in range(components):
-            chances[label] = heights[label] - 0.5 * (residuals[label, row] / noise[label]) ** 2
-            top = max(top, chances[label])
+            posterior[label] = heights[label] - 0.5 * (residuals[label, row] / noise[label]) ** 2
+            top = max(top, posterior[label])
         total = 0.0
         for label in range(labels):
-            chances[label] = math.exp(chances[label] - top)
-            total += chances[label]
+            posterior[label] = math.exp(posterior[label] - top)
+            total += posterior[label]
         for label in range(components):
-            slopes[label, row] += chances[label] * residuals[label, row] / (total * noise[label])
-        label = tableau.pick(chances[: labels - 1], total)
+            slopes[label, row] += posterior[label] * residuals[label, row] / (total * noise[label])
+        label = tableau.pick(posterior[: labels - 1], total)
         rows.members[label, counts[label]] = row
         counts[label] += 1
         logs, product = logs + top, product * total

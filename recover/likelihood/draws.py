@@ -30,7 +30,7 @@ class Draws:
     outliers: np.ndarray
     log_likelihoods: np.ndarray
     inclusion: np.ndarray  # [component, coordinate], as in ChainState
-    doubts: np.ndarray
+    inclusion_errors: np.ndarray
     positive: np.ndarray
     thresholds: np.ndarray  # [component]
     twins: bool  # whether two components are the same vector
@@ -63,7 +63,7 @@ class Draws:
     @property
     def confidence(self) -> float:
         """The family's share of the draws, or less if rivals too rare to be drawn add up."""
-        return min(len(self.matching) / len(self.families), math.exp(-self.doubts.sum()))
+        return min(len(self.matching) / len(self.families), math.exp(-self.inclusion_errors.sum()))
 
     @property
     def spread(self) -> float:
@@ -107,7 +107,7 @@ class Recorder:
         self._sums: np.ndarray | float = 0.0
         self._pair_doubts: list[np.ndarray] = []
 
-    def add(self, state: ChainState, pair_doubts: np.ndarray | None) -> None:
+    def add(self, state: ChainState, pair_errors: np.ndarray | None) -> None:
         held = np.flatnonzero(state.values[:, :-1].any(axis=0))
         self._values.append((held, state.values[:, held]))
         outliers = state.outliers[0]
@@ -116,21 +116,35 @@ class Recorder:
         arrays = state.values[:, -1].copy(), state.weights.copy(), state.noise.copy()
         self._thresholds.append(state.thresholds.copy())
         self._rest.append((*arrays, state.tail[0], outliers, np.log(densities).sum()))
-        self._sums = self._sums + np.array((state.inclusion, state.doubts, state.positive))
-        self._pair_doubts += [] if pair_doubts is None else [pair_doubts]
+        self._sums = self._sums + np.array(
+            (state.inclusion, state.inclusion_errors, state.positive)
+        )
+        self._pair_doubts += [] if pair_errors is None else [pair_errors]
 
     def draws(self, state: ChainState, free_weights: bool) -> Draws:
         columns = np.unique(np.concatenate([held for held, _ in self._values]))
         values = np.zeros((len(self._values), len(state.sizes), len(columns)))
         for target, (held, draw) in zip(values, self._values, strict=True):
             target[:, np.searchsorted(columns, held)] = draw
-        inclusion, doubts, positive = np.asarray(self._sums)[:, :, :-1] / len(values)
+        inclusion, inclusion_errors, positive = np.asarray(self._sums)[:, :, :-1] / len(values)
         if self._pair_doubts:
-            doubts = np.maximum(doubts, np.mean(self._pair_doubts, axis=0)[:, :-1])
+            inclusion_errors = np.maximum(
+                inclusion_errors, np.mean(self._pair_doubts, axis=0)[:, :-1]
+            )
         intercepts, weights, noise, tail, outliers, logs = map(
             np.array, zip(*self._rest, strict=True)
         )
-        rest = intercepts, weights, noise, tail, outliers, logs, inclusion, doubts, positive
+        rest = (
+            intercepts,
+            weights,
+            noise,
+            tail,
+            outliers,
+            logs,
+            inclusion,
+            inclusion_errors,
+            positive,
+        )
         draws = Draws(columns, values, *rest, np.median(self._thresholds, axis=0), False, 0.0)
         return replace(draws, twins=self._twins(draws), score=self._score(draws, free_weights))
 

@@ -2,7 +2,8 @@
 
 Similar vectors can stand in for each other: signs (-, +) may explain the answers as well as (0, -),
 and nothing in between does. Steps of one coefficient would neither reach that rival nor doubt.
-Both moves leave the posterior invariant, and raise ``doubts`` to the chance of another family.
+Both moves leave the posterior invariant, and raise ``inclusion_errors`` to the chance of another
+family.
 """
 
 import math
@@ -45,7 +46,9 @@ def swap_all(
                 moved = given * taken == 0 and state.inclusion[holder, column] > 0.5
                 if moved and _differences(state, first, second, held) > 1:  # else the family stays
                     doubt = min(chance, 1 - chance)
-                    state.doubts[holder, column] = max(state.doubts[holder, column], doubt)
+                    state.inclusion_errors[holder, column] = max(
+                        state.inclusion_errors[holder, column], doubt
+                    )
                 if np.random.random() < chance:
                     place(observation, state, first, column, taken)
                     place(observation, state, second, column, given)
@@ -135,7 +138,7 @@ def redraw_pairs(
                     place(observation, state, owner, column, 0.0)
                 _score_pairs(state, first, second, column, grids, fits, table)
                 _weigh_pairs(prior, state, first, second, column, table)
-                _doubt_pairs(state, first, second, column, held, grids, table)
+                _note_pair_errors(state, first, second, column, held, grids, table)
                 cell = pick(table, len(table), 1.0)
                 place(observation, state, first, column, grids[0, cell // _CHOICES])
                 place(observation, state, second, column, grids[1, cell % _CHOICES])
@@ -192,7 +195,7 @@ def _weigh_pairs(
 
 
 @subroutine
-def _doubt_pairs(
+def _note_pair_errors(
     state: ChainState,
     first: int,
     second: int,
@@ -211,7 +214,9 @@ def _doubt_pairs(
     if not _differences(state, first, second, held):  # either way it is the same family
         only_first, only_second = only_first + only_second, 0.0
     for owner, chance in ((first, both + only_first), (second, both + only_second)):
-        state.doubts[owner, column] = max(state.doubts[owner, column], min(chance, 1 - chance))
+        state.inclusion_errors[owner, column] = max(
+            state.inclusion_errors[owner, column], min(chance, 1 - chance)
+        )
 
 
 @subroutine

@@ -1,4 +1,8 @@
-"""From answers to a belief: search with several chains, and judge what they agree on."""
+"""The posterior over families of supports, from chains in several modes.
+
+Modes are weighed by an approximate marginal likelihood. The confidence is the best family's
+probability, less the risk of a further vector. See docs/likelihood.md.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,10 +17,10 @@ from recover.likelihood.data import Data
 from recover.likelihood.draws import Draws
 from recover.likelihood.kinds import Assumptions, Check, Sizes
 from recover.likelihood.model import BayesianModel, Parameters
-from recover.likelihood.rivals import Variants, unseen_coefficients, weigh_variants
 from recover.likelihood.schedule import blind_budget
 from recover.likelihood.search import ModeSearch
-from recover.likelihood.strangers import Strangers
+from recover.likelihood.unrelated import UnrelatedVectors
+from recover.likelihood.variants import Variants, unseen_coefficients, weigh_variants
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Belief:
     unexplained: int = 0
     fit: Check | None = None
     facts: Check = PASSED
-    stranger_risk: float | None = None
+    unrelated_risk: float | None = None
     variants: Variants | None = None
 
     @property
@@ -46,9 +50,9 @@ class Belief:
     @property
     def risk(self) -> float:
         """That there is a further vector."""
-        if self.stranger_risk is None or self.variants is None:
+        if self.unrelated_risk is None or self.variants is None:
             return 1.0
-        return min(1.0, max(self.stranger_risk, self.variants.risk))
+        return min(1.0, max(self.unrelated_risk, self.variants.risk))
 
     def settled(self, level: float) -> bool:
         """Whether the mixture is known with this confidence, whatever was stated of it."""
@@ -172,8 +176,8 @@ class _Inquiry:
         if not thoroughly:
             return
         share = self.problem.min_share
-        strangers = Strangers(self.assumed, self.sampler, search.best.last())
-        hidden = strangers.unnoticed(share) > 1 - self.problem.confidence
+        unrelated = UnrelatedVectors(self.assumed, self.sampler, search.best.last())
+        hidden = unrelated.unnoticed(share) > 1 - self.problem.confidence
         if hidden and (search.grow(share, blocks=3) or search.grow(share, blocks=3)):
             search.resize()
 
@@ -224,7 +228,9 @@ class _Inquiry:
             unexplained=assumed.unexplained(model, data, last),
             fit=check_model(assumed, model, data, best),
             facts=check_facts(assumed, model, data, best),
-            stranger_risk=Strangers(assumed, self.sampler, last).risk(self.problem.min_share),
+            unrelated_risk=UnrelatedVectors(assumed, self.sampler, last).risk(
+                self.problem.min_share
+            ),
             variants=weigh_variants(self.sampler, best, variant_share(assumed, best.components)),
         )
 

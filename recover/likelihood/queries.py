@@ -11,9 +11,9 @@ from recover.likelihood import tuning
 from recover.likelihood.inference import Belief
 from recover.likelihood.kinds import Assumptions, Sizes, ordinary_sizes
 from recover.likelihood.model import Parameters
-from recover.likelihood.rivals import variants_of
 from recover.likelihood.schedule import blind_density
-from recover.likelihood.strangers import mirror_patterns
+from recover.likelihood.unrelated import mirror_patterns
+from recover.likelihood.variants import variants_of
 
 _CELLS = 2**22  # of the dense blocks in which rows are drawn
 _LEVELS = 256  # sizes that a random entry can have
@@ -48,8 +48,10 @@ class QueryMaker:
         seen = draws.inclusion.sum(axis=0) > tuning.SEEN
         held = np.zeros(draws.inclusion.shape)
         held[:, draws.columns] = draws.held.mean(axis=0)
-        doubts = np.maximum(draws.doubts, np.minimum(held, 1 - held) / 2) + 1e-12
-        shares = self._shares(belief, doubts, seen)
+        inclusion_errors = (
+            np.maximum(draws.inclusion_errors, np.minimum(held, 1 - held) / 2) + 1e-12
+        )
+        shares = self._shares(belief, inclusion_errors, seen)
         screens, probes, audits, blanks = self.random.multinomial(count, shares)
         known, unknown = np.flatnonzero(seen), np.flatnonzero(~seen)
         spread = 2 ** self.random.uniform(-1, 1, screens + audits)
@@ -61,7 +63,7 @@ class QueryMaker:
         gain = self.assumed.screen_gain
         parts = [self._scattered(densities[:screens], unknown, gain, self.assumed.grades)]
         if probes:
-            parts.append(self._placed(self._probes(belief, known, doubts, probes), known))
+            parts.append(self._placed(self._probes(belief, known, inclusion_errors, probes), known))
             if self.assumed.hides_tail_size(belief.sampler.data, last):
                 parts[-1] += self._dither(parts[-1], unknown)
         if audits:
@@ -70,11 +72,11 @@ class QueryMaker:
             parts.append(outside + self._placed(inside, known))
         return sparse.vstack([*parts, sparse.csr_array((blanks, self.n))], format="csr")
 
-    def _shares(self, belief: Belief, doubts: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    def _shares(self, belief: Belief, inclusion_errors: np.ndarray, seen: np.ndarray) -> np.ndarray:
         """Of screens, probes, audits and blanks. Each gets the root of what it could settle."""
         if not seen.any():
             return np.array([1 - tuning.BLANKS, 0, 0, tuning.BLANKS])
-        outside, inside = doubts[:, ~seen].sum(), doubts[:, seen].sum()
+        outside, inside = inclusion_errors[:, ~seen].sum(), inclusion_errors[:, seen].sum()
         inside += belief.variants is not None and (belief.misfit or not belief.apart)
         rough = belief.unseen > tuning.FEW_UNSEEN
         risk = belief.risk if belief.variants else 0.5 * (not self.assumed.equal and not rough)
@@ -95,7 +97,7 @@ class QueryMaker:
             return rows
         # Patterns show that a vector is there, but only random rows can find it.
         mirrored = round(
-            len(densities) * (0.8 if (belief.stranger_risk or 0) < tuning.POINTING else 0.2)
+            len(densities) * (0.8 if (belief.unrelated_risk or 0) < tuning.POINTING else 0.2)
         )
         sides = self._placed(np.r_[patterns, -patterns][:, unknown] * largest * self.scale, unknown)
         chosen = self.random.integers(sides.shape[0], size=mirrored)
@@ -103,12 +105,12 @@ class QueryMaker:
 
     def _hidden(self, belief: Belief) -> bool:
         """Whether flips are what keeps a further vector from being ruled out."""
-        last, risk = belief.draws.last(), belief.stranger_risk or 0
+        last, risk = belief.draws.last(), belief.unrelated_risk or 0
         flips = self.assumed.anchored and self.sizes.outliers > self.problem.min_share / 2
         return bool(flips and not last.tail and risk > (1 - self.problem.confidence) / 10)
 
     def _probes(
-        self, belief: Belief, columns: np.ndarray, doubts: np.ndarray, count: int
+        self, belief: Belief, columns: np.ndarray, inclusion_errors: np.ndarray, count: int
     ) -> np.ndarray:
         """Dense rows on ``columns``, each of which asks whether one vector has one coordinate.
 
@@ -117,9 +119,9 @@ class QueryMaker:
         sign must be random: one that always gave +1 would hide itself in a vector that shares it.
         """
         draws, random = belief.draws, self.random
-        doubts, rows = doubts[:, columns], np.arange(count)
-        appeal = doubts.ravel() ** 0.7
-        chosen = random.choice(doubts.size, count, p=appeal / appeal.sum())
+        inclusion_errors, rows = inclusion_errors[:, columns], np.arange(count)
+        appeal = inclusion_errors.ravel() ** 0.7
+        chosen = random.choice(inclusion_errors.size, count, p=appeal / appeal.sum())
         owners, targets = np.divmod(chosen, len(columns))
         entries = self._entries((count, len(columns)), 1.0, 1.5)
         chance = random.random(entries.shape)
@@ -135,14 +137,17 @@ class QueryMaker:
             picks = random.integers(len(values), size=count)
             free = values[picks, owners] == 0
             free[rows, targets] = False
-            # The fewer doubts there are, the more of them one query can test.
+            # The fewer coefficients are in doubt, the more of them one query can test.
             tests = entries * (
-                free & (chance < np.minimum(1, 0.5 / doubts.sum(axis=1))[owners, None])
+                free & (chance < np.minimum(1, 0.5 / inclusion_errors.sum(axis=1))[owners, None])
             )
             for vector in range(draws.components):
                 own = values[picks, vector]
                 strength = (
-                    np.abs(own) * free * (1 - 1.9 * doubts[vector]) * random.random(own.shape)
+                    np.abs(own)
+                    * free
+                    * (1 - 1.9 * inclusion_errors[vector])
+                    * random.random(own.shape)
                 )
                 anchors = strength.argmax(axis=1)
                 usable = rows[strength[rows, anchors] > 0]
@@ -192,7 +197,7 @@ class QueryMaker:
         )  # a variant that is hard to see counts as much
         near, far = information[:, : len(chosen)], information[:, len(chosen) :].mean(axis=1)
         outer = variants.risks[~inner].sum() + (
-            1 if belief.stranger_risk is None else belief.stranger_risk
+            1 if belief.unrelated_risk is None else belief.unrelated_risk
         )
         scores = far[:, None] * (2 if outer > (1 - self.problem.confidence) / 3 else 0.1)
         scores = scores + (near + near.mean(axis=1, keepdims=True) if len(chosen) else 0)

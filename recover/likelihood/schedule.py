@@ -95,7 +95,7 @@ def next_round(
 def check_size(assumed: Assumptions) -> None:
     """Refuse a problem whose first round is past a limit. Later rounds stop short of the limits."""
     n, sizes = assumed.problem.n, assumed.sizes(None)
-    _check("components", sizes.components, tuning.MAX_COMPONENTS)
+    _check("components", sizes.components, tuning.MOST_SAMPLED_COMPONENTS)
     _check("coefficients (n times components)", n * sizes.components, MAX_COEFFICIENTS)
     _check("queries", first_round(assumed), MAX_QUERIES)
     _check("non-zero entries of queries", first_entries(assumed), MAX_ENTRIES)

@@ -27,7 +27,7 @@ class ModeSearch:
         self,
         sampler: Sampler,
         components: int | None = None,
-        most: int = tuning.MAX_COMPONENTS,
+        most: int = tuning.MOST_SAMPLED_COMPONENTS,
         trusted: bool = True,
     ) -> None:
         self.sampler, self.stated, self.most = sampler, components, most

@@ -39,7 +39,7 @@ class ChainState(NamedTuple):
     # [component, coordinate], where the last coordinate is the intercept
     values: np.ndarray
     inclusion: np.ndarray  # the probability that the coefficient is not zero, given all others
-    doubts: np.ndarray  # that the likelier of zero and not zero is wrong
+    inclusion_errors: np.ndarray  # the chance that the likelier of zero and not zero is wrong
     positive: np.ndarray  # that it is positive, if it is not zero
     # [component]
     weights: np.ndarray

@@ -11,9 +11,9 @@ from recover.learning.transcript import Transcript
 from recover.likelihood.draws import Draws
 from recover.likelihood.inference import Belief, variant_share
 from recover.likelihood.kinds import Assumptions
-from recover.likelihood.rivals import lengths, smallest_coefficients, weigh_variants
-from recover.likelihood.strangers import Strangers
 from recover.likelihood.tuning import LEAST_OUTLIERS
+from recover.likelihood.unrelated import UnrelatedVectors
+from recover.likelihood.variants import lengths, smallest_coefficients, weigh_variants
 
 _BLOCKS = 16  # of the chain behind the intervals
 _DEVIATIONS = 2.2  # Student's 97.5% point for the dozen or more independent draws that it is worth
@@ -134,11 +134,13 @@ def _with_detection_limits(
 ) -> LearnedSupports:
     sampler, draws, level = belief.sampler, belief.draws, 1 - assumed.problem.confidence
     smallest = float(smallest_coefficients(sampler, draws, level).max())
-    strangers = Strangers(assumed, sampler, draws.last())
+    unrelated = UnrelatedVectors(assumed, sampler, draws.last())
     asked = variant_share(assumed, draws.components)
 
-    def stranger_risk(share: float) -> float | None:
-        return belief.stranger_risk if share == assumed.problem.min_share else strangers.risk(share)
+    def unrelated_risk(share: float) -> float | None:
+        return (
+            belief.unrelated_risk if share == assumed.problem.min_share else unrelated.risk(share)
+        )
 
     def variant_risk(share: float) -> float:
         known = belief.variants if share == asked else None
@@ -147,7 +149,7 @@ def _with_detection_limits(
     return replace(
         result,
         smallest_coefficient=smallest if smallest < math.inf else None,
-        smallest_share=_smallest_share(stranger_risk, assumed.problem.min_share, level, 4),
+        smallest_share=_smallest_share(unrelated_risk, assumed.problem.min_share, level, 4),
         smallest_variant_share=_smallest_share(variant_risk, asked, level, 1),
     )
 

@@ -53,7 +53,7 @@ MOST_OUTLYING_ROWS = 600
 """Of the outliers that a new component is fitted to: enough for 20 coefficients in R^10,000."""
 PLAINLY_NEEDED = 25.0
 """A component that gains this much for each coefficient is not worth trying to drop."""
-MAX_COMPONENTS = 30
+MOST_SAMPLED_COMPONENTS = 30
 """Pairwise moves grow as the square of this."""
 APART = 4.0
 """Vectors on one support are the same unless a value differs by so many standard deviations..."""

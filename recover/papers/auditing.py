@@ -54,9 +54,9 @@ def audit(problem: StatedProblem, tally: Tally, counts: np.ndarray, densities: n
         rates = 1 - scale.base - (scale.top - counts) * scale.step
         if_missed, if_met = 1 - scale.base - scale.top * scale.step, 1 - scale.base
 
-    def log_likelihoods(chances: np.ndarray) -> np.ndarray:
-        chances = chances.clip(_NEVER, 1 - _NEVER)
-        return xlogy(events, chances) + xlogy(tally.trials - events, 1 - chances)
+    def log_likelihoods(probabilities: np.ndarray) -> np.ndarray:
+        probabilities = probabilities.clip(_NEVER, 1 - _NEVER)
+        return xlogy(events, probabilities) + xlogy(tally.trials - events, 1 - probabilities)
 
     smallest, fitted = None, log_likelihoods(rates)
     for share in _SHARES[_SHARES * problem.min_share < 0.5][::-1] * problem.min_share:

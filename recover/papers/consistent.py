@@ -1,5 +1,7 @@
 """A vector from the signs of its products: [P21] Lemma 8, with a proved bound on the error."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

@@ -1,5 +1,7 @@
 """How many hidden supports meet a set: [GMP21] Algorithms 6 and 7, and [P21] Lemma 1."""
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 

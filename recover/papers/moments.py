@@ -17,7 +17,7 @@ from recover.papers.occurrences import Coordinates, Occurrences, subsets
 from verifiers.errors import whole_number
 from verifiers.verdict import Family
 
-_RANK_TOLERANCE = 1e-11
+_RANK_TOLERANCE = 1e-11  # the counts are integers, so only rounding gives eigenvalues this small
 
 
 def flip_independent_supports(table: Occurrences, seed: Seed = 0) -> Family:

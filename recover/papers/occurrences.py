@@ -1,5 +1,7 @@
 """From the counts of rows to the counts of small sets: [GMP21] Algorithms 4 and 5, and Lemma 2."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +30,9 @@ def subsets(items: Iterable[int], largest: int) -> Iterator[tuple[int, ...]]:
 
 @dataclass(frozen=True)
 class Occurrences:
-    """``piercing`` says how many supports meet each set of at most ``size`` in their ``union``.
+    """``piercing`` says how many of ``components`` supports meet each small set in their ``union``.
+
+    A set is small if it has at most ``size`` coordinates.
 
     Examples
     --------
@@ -44,7 +48,7 @@ class Occurrences:
     piercing: Mapping[Coordinates, int]
 
     @classmethod
-    def of(cls, supports: Iterable[Iterable[int]], size: int) -> "Occurrences":
+    def of(cls, supports: Iterable[Iterable[int]], size: int) -> Occurrences:
         """The exact table of a known family."""
         family = [frozenset(map(int, support)) for support in supports]
         union = tuple(sorted(frozenset().union(*family)))
@@ -69,6 +73,7 @@ class Occurrences:
         )
 
     def require(self, size: int) -> None:
+        """Raise ``InputError`` unless the sets of this size were counted."""
         if min(size, len(self.union)) > self.size:
             raise InputError(f"this needs the counts of sets of {size}, not only of {self.size}")
 

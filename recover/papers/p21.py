@@ -22,9 +22,8 @@ from verifiers.errors import InputError
 
 _PROOF_SECONDS = 5
 _CHECK_ROWS = 20
-_IDLE_CHECKS = (
-    12  # for each unit of log odds, where only rows that meet no support rule out a vector
-)
+# For each unit of log odds, where only rows that meet no support rule out a vector.
+_IDLE_CHECKS = 12
 _DOUBTS = {
     "unique": "",
     "ambiguous": "another family fits the counts as well as the errors allow",

@@ -28,7 +28,7 @@ ASTRONOMICAL = 10**9
 
 _MOST_ONES = 5 * 10**7
 _THRIFTY_ERROR = 0.3  # on a tight budget, many rough counts tell more than a few sure ones
-_POOR_FIT = 1e-4
+_POOR_FIT = 1e-4  # a p-value, so low that a sound run is seldom called uncertain
 _CAUSES = "a further vector, more noise than stated, an intercept, or vectors that are not sparse"
 
 

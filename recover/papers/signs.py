@@ -5,6 +5,8 @@ changes, the number of vectors that answer +1 moves only with those that it miss
 any vector whose support lies inside the target's.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterable, Sequence
 

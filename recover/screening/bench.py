@@ -64,10 +64,10 @@ class Bench(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         wells = plate_wells(self.plate, self.fill)
         fixed = [well for well in self.controls.values() if well != "moving"]
-        if stranger := next((well for well in fixed if well not in wells), None):
+        if unknown := next((well for well in fixed if well not in wells), None):
             raise InputError(
                 f"a control goes in a well up to {wells[-1]}, or is 'moving' or 'none', "
-                f"not {stranger!r}"
+                f"not {unknown!r}"
             )
         if len(set(fixed)) < len(fixed):
             raise InputError(f"both controls are in {fixed[0]}")
@@ -82,6 +82,7 @@ class Bench(Struct, frozen=True, kw_only=True):
 
     @property
     def controls(self) -> dict[Literal["negative", "positive"], str]:
+        """The well of each control that is used, or "moving"."""
         kinds: dict[Literal["negative", "positive"], str]
         kinds = {"negative": self.negative_control, "positive": self.positive_control}
         return {

@@ -76,7 +76,7 @@ class Intake:
             plate = self._plate(planned, own)
             found, reading = self._read(path, planned, plate)
             if plate and not self.shared and all(mention.is_plate for mention in own):
-                self._refuse_strays(path, planned, plate)
+                self._refuse_positives_in_empty_wells(path, planned, plate)
             self._refuse_blanks(found)
             if fresh := [replace(it, digest=digest) for it in found if self._is_new(planned, it)]:
                 self.new |= {(kept.round, kept.plate): kept for kept in fresh}
@@ -95,7 +95,9 @@ class Intake:
             )
         return known is not None
 
-    def _refuse_strays(self, path: Path, planned: ScreenRound, plate: int) -> None:
+    def _refuse_positives_in_empty_wells(
+        self, path: Path, planned: ScreenRound, plate: int
+    ) -> None:
         """A positive in a well that the plan leaves empty gives away another plate's export."""
         on, names = self.folder.plates(planned)[plate - 1], self.folder.names(planned)
         used = {*on.wells, *on.controls}
@@ -103,16 +105,16 @@ class Intake:
         labels = [*names, *(f"empty well {well}" for well in empty)]
         wells = on.wells | {well: row for row, well in enumerate(empty, len(names))}
         placing = {"wells": wells, "controls": on.controls, "partial": True}
-        strays = []
+        unplanned = []
         with suppress(InputError):  # what else is in those wells need not be readable
             design = Design(np.ones((len(labels), 1), np.int8), labels)
             found = load_results(path, design, **{**self.reading, **placing})
-            strays = [
+            unplanned = [
                 empty[it - len(names)] for it in found.rows[found.counts > 0] if it >= len(names)
             ]
-        if strays:
+        if unplanned:
             raise InputError(
-                f"it has positives in wells that {on.name} leaves empty ({some(strays, 4)}), so "
+                f"it has positives in wells that {on.name} leaves empty ({some(unplanned, 4)}), so "
                 "it is another plate's export; give --shared-plate if other work filled them"
             )
 
@@ -191,9 +193,9 @@ class Intake:
                 f"{error}. Round {planned.number} has {len(plates)} plates: if this is one of "
                 "them, give --plate; if it holds several, add --where"
             ) from None
-        strangers = {it for it in _mentions(*results.names) if it.tag != planned.tag}
-        if strangers:
-            raise InputError(_of_another_plan(min(strangers), planned))
+        foreign = {it for it in _mentions(*results.names) if it.tag != planned.tag}
+        if foreign:
+            raise InputError(_of_another_plan(min(foreign), planned))
         if (results.counts > 1).any():
             raise InputError("it has results above 1; give --ct CUTOFF, or --above X for signals")
         return _by_plate(results, planned, [it.wells for it in plates], path.name), results.reading

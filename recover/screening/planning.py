@@ -1,5 +1,7 @@
 """``plan_screen``: the scheme with the fewest expected tests that is as accurate as asked."""
 
+from __future__ import annotations
+
 import math
 from typing import cast
 

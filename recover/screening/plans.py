@@ -49,6 +49,8 @@ class ScreenPlan:
         "individual", "dorfman", "three_stage" and "square_array", each at its cheapest size.
     note : str
         Says so if pooling does not pay, or is empty.
+    setting, scheme, effort
+        What it was planned for, the rule that chooses each round, and the effort of the search.
 
     Examples
     --------

@@ -91,7 +91,8 @@ class ScreenSetting(Struct, frozen=True, kw_only=True):
 
 def check_range(name: str, value: object, least: float, most: float) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
-        raise InputError(f"{name} must be from {least:g} to {most:g}, not {value!r}")
+        hint = "; for one percent write 0.01" if value == 1 and most < 1 else ""
+        raise InputError(f"{name} must be from {least:g} to {most:g}, not {value!r}{hint}")
 
 
 def miss_rates(rate: MissRate, largest: int) -> tuple[float, ...]:

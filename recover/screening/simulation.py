@@ -39,11 +39,11 @@ def draw_batches(risks: np.ndarray, count: int, random: np.random.Generator) -> 
     rates = -np.log1p(-risks)
     mean = rates.sum()
     hits = np.arange(int(mean + 8 * mean**0.5 + 12))
-    chances = np.exp(hits * np.log(mean) - mean - gammaln(hits + 1))
+    probabilities = np.exp(hits * np.log(mean) - mean - gammaln(hits + 1))
     # Batches without positives say nothing of the sensitivity, so they get a small share.
     favour = np.sqrt(hits + 0.1 * min(mean, 1) ** 2)
     quantiles = (random.random() + _GOLDEN * np.arange(count)) % 1
-    bounds = np.cumsum(chances * favour)
+    bounds = np.cumsum(probabilities * favour)
     totals = np.searchsorted(bounds, quantiles * bounds[-1])
     positives = np.searchsorted(np.cumsum(rates), random.random(totals.sum()) * mean)
     starts = np.concatenate([[0], np.cumsum(totals)])

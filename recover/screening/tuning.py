@@ -22,11 +22,12 @@ from verifiers.deadline import Progress
 _POSITIVES = 20_000
 # Each heat's share of that; its penalty, which grows as the noise falls; and its usual trials.
 _HEATS = ((1 / 24, 0.4, 70), (1 / 5, 0.8, 20), (1, 1.5, 4))
+# The factors by which a walk changes the size of the first round: early, and for the leader.
 _COARSE, _FINE = 1.2, 1.06
 # A candidate stays in the race if its score is within this factor of the best.
 _CLOSE = 1.15
-_FINALISTS = 3
-_LAST_STEPS = 9
+# The candidates that reach the costly last heat, and the most adjustments that each gets there.
+_FINALISTS, _LAST_STEPS = 3, 9
 
 
 def batch_count(risks: np.ndarray, effort: float) -> int:

@@ -1,5 +1,7 @@
 """Hidden vectors to simulate with, one a row, and how to score what a learner finds."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 
 import numpy as np

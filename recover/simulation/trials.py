@@ -1,5 +1,7 @@
 """``simulate``: success rates and query counts, with confidence intervals."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -35,10 +37,23 @@ FAMILIES = ("appendix-f", "random")
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    """One method at one budget. ``queries`` is a mean, and the intervals are at 95%.
+    """How one method did at one budget, over the runs of a simulation.
 
-    ``median_error`` is over the runs that gave vectors or coefficients. ``seconds`` is the mean CPU
-    time. ``note`` is the commonest reason that the method gave for a doubt.
+    Attributes
+    ----------
+    method, budget, runs
+    successes, success_rate, success_interval
+        The runs that were right, their share, and a 95% interval for it.
+    queries, queries_interval
+        The mean number of queries, and a 95% interval for it.
+    confident, confident_but_wrong
+        The runs that called themselves confident, and those of them that were wrong.
+    median_error
+        Over the runs that gave vectors or coefficients.
+    seconds
+        The mean CPU time.
+    note
+        The commonest reason that the method gave for a doubt.
 
     Examples
     --------
@@ -64,7 +79,15 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 
 class Simulation(Struct, frozen=True, kw_only=True):
-    """``complete`` is false if time ran out, so that the outcomes rest on fewer runs.
+    """The result of ``simulate``: an ``Outcome`` for each method and budget.
+
+    Attributes
+    ----------
+    n, components, sparsity, model, seed, epsilon
+        What was simulated.
+    complete : bool
+        False if time ran out, so that the outcomes rest on fewer runs.
+    outcomes : tuple of Outcome
 
     Examples
     --------

@@ -21,9 +21,8 @@ from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import Binary
 from recover.vectors.posterior import ValueDraws, ValueLearner
 
-_WIDTH = (
-    12.0  # of a slice's first interval, in posterior deviations, so that too small a scale grows
-)
+# Of a slice's first interval, in posterior deviations, so that too small a scale grows.
+_WIDTH = 12.0
 _LEAPS = 0.25  # the share of steps with any width up to the whole sphere, to escape a false mode
 _DOUBT = 3.0  # a third of the queries are aimed as if the posterior were so many times wider
 _SLACK = 2.0  # on the bounds; a run of misleading answers leaves a far mode that few draws visit

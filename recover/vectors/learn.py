@@ -1,5 +1,7 @@
 """``learn_vectors``: first the supports, then the values on them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 

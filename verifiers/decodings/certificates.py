@@ -44,6 +44,14 @@ class DecodingCertificate(Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         The columns of pools that were tested besides the design's.
     witness : tuple of tuple, optional
         A rival or, for "inconsistent" without ``errors``, larger sets that fit better.
+    shape
+        The matrix's rows and columns.
+    proofs
+        A refutation for each question that the status needs answered with no.
+    seal
+        A hash of all the rest: it shows a change, and proves nothing.
+    format, version
+        Those of its file.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """A lab's table of results, matched to the pools of a design."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

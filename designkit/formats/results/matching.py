@@ -42,8 +42,8 @@ class Pools:
             own = list(map(as_well, design.reading.wells if design.reading else ()))
         self.wells = {well: row for row, well in enumerate(own)}
         if placed is not None:
-            if stranger := next((well for well in placed if not as_well(well)), None):
-                raise InputError(f"{stranger!r} is not a well, such as A1")
+            if unknown := next((well for well in placed if not as_well(well)), None):
+                raise InputError(f"{unknown!r} is not a well, such as A1")
             last = len(self.labels) - 1
             self.wells = {as_well(w): whole_number("a row", placed[w], 0, last) for w in placed}
 

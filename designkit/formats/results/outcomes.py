@@ -12,7 +12,7 @@ from verifiers.errors import InputError
 _SIGNS = {"+": Word.POSITIVE, "?": Word.MISSING, **dict.fromkeys(("", *DASHES), Word.UNCLEAR)}
 # Counts of hidden sets stay below the first, and runs end by the second.
 _LEAST_USUAL_CT, _MOST_CYCLES = 10, 60
-_NO_CT = (0, 99, 999)
+_NO_CT = (0, 99, 999)  # what some instruments write for no amplification
 _SCALES = "give --ct CUTOFF for Ct values (low is positive) or --above X for signals (high is)"
 
 

@@ -42,7 +42,7 @@ def tactics(options: list[Shape], parents: Mapping[str, Candidate]) -> Iterator[
 
 
 def _explore(shape: Shape, parent: Candidate | None, trial: Trial) -> Candidate | None:
-    """Glance at a few groups, climb from the best, and stay if it keeps up with the rival."""
+    """Glance at a few groups, climb from the best, and stay if it keeps up with the record."""
     random, deadline = np.random.default_rng(trial.seed), Deadline(trial.seconds)
     most = min(max(2 * trial.columns, 100), _MOST_ORDER)
     least = min(trial.columns // 30 + 2, most // 12)
@@ -59,7 +59,7 @@ def _explore(shape: Shape, parent: Candidate | None, trial: Trial) -> Candidate 
         if deadline.expired:
             break
     assert best
-    _persist(best, trial.rival, 2, random, deadline)
+    _persist(best, trial.record, 2, random, deadline)
     return _candidate(best, _ORIGIN + under(best.group.order))
 
 
@@ -84,12 +84,12 @@ def _with_complements(group: Group, random: Generator) -> Group:
 
 
 def _persist(
-    coder: Coder, rival: int, patience: int, random: Generator, deadline: Deadline
+    coder: Coder, record: int, patience: int, random: Generator, deadline: Deadline
 ) -> None:
-    """Search on while the code grows or keeps up with the rival, listing more orbits as it does."""
+    """Search on while the code grows or keeps up with the record, and list more orbits."""
     idle, draws = 0, [3 * _WORDS, 10 * _WORDS]
     for _ in range(_MOST_SEARCHES):
-        share = coder.size / max(rival, 1)
+        share = coder.size / max(record, 1)
         allowed = patience * (share > 0.7) + 2 * (share > 0.85) + 8 * (share > 0.93)
         if idle >= (min(allowed, 2) if coder.is_exhaustive else allowed) or deadline.expired:
             return
@@ -111,7 +111,7 @@ def _rework(shape: Shape, parent: Candidate, trial: Trial) -> Candidate | None:
     coder.start_from(to_words(ones))
     coder.draw(_WORDS, random)
     coder.improve(_GLANCE, random)
-    _persist(coder, trial.rival, 1, random, deadline)
+    _persist(coder, trial.record, 1, random, deadline)
     step = f"extended on {shape.rows} rows{under(group.order)}"
     return _candidate(coder, f"{origin(parent.recipe)}; {step}", parent.source)
 

@@ -22,6 +22,10 @@ class Proof(Nonexistence, frozen=True, kw_only=True):
     evidence : {"bound", "drat", "tree", "re-run"}
         A theorem, a SAT solver's proofs, a tree of partial designs, or the hash of a tree that was
         too large to keep.
+    refutations, trees : list
+        The evidence for each case, as docs/classification.md describes it.
+    format, version
+        Those of its file.
 
     Examples
     --------

@@ -56,7 +56,7 @@ def _work(condition: Distance, columns: int) -> float:
 def _explore(condition: Distance, trial: Trial, group: Group | None = None) -> Candidate | None:
     """Fill up greedily under several groups, and go on with swaps under the best few."""
     random, deadline = np.random.default_rng(trial.seed), Deadline(trial.seconds)
-    columns = max(trial.columns, trial.rival)
+    columns = max(trial.columns, trial.record)
     work = _work(condition, columns)
     glance = max(work / 40, 25 * combinations(condition, columns))
     tried: list[tuple[Collector, np.ndarray]] = []
@@ -74,7 +74,7 @@ def _explore(condition: Distance, trial: Trial, group: Group | None = None) -> C
             break
     for collector, words in tried:
         for pace, share in ((0.75, 0.15), (0.88, 0.3), (0.95, 0.6)):
-            if collector.size >= pace * max(trial.rival, *(other.size for other, _ in tried)):
+            if collector.size >= pace * max(trial.record, *(other.size for other, _ in tried)):
                 collector.collect(words, work * share, True, random, deadline)
     best = max((collector for collector, _ in tried), key=lambda collector: collector.size)
     return _candidate(best, _ORIGIN + under(best.group.order))

@@ -87,7 +87,7 @@ def _under(shape: Shape, group: Group, trial: Trial) -> Candidate | None:
 
 
 def _explore(shape: Shape, trial: Trial, parent: Candidate | None = None) -> Candidate | None:
-    """Glance at several groups, and stay with the best as long as they keep up with the rival."""
+    """Glance at several groups, and stay with the best as long as they keep up with the record."""
     random, deadline, work = (
         np.random.default_rng(trial.seed),
         Deadline(trial.seconds),
@@ -112,7 +112,7 @@ def _explore(shape: Shape, trial: Trial, parent: Candidate | None = None) -> Can
             break
     for packer in packers:
         for pace, share in ((0.8, 0.2), (0.9, 0.6), (0.97, 2)):
-            if packer.size >= pace * max(trial.rival, packers[0].size):
+            if packer.size >= pace * max(trial.record, packers[0].size):
                 packer.anneal(work * share, random.uniform(0.1, 0.25), random, deadline)
     best = max(packers, key=lambda packer: packer.size)
     return best.candidate(_ORIGIN + under(best.group.order))
@@ -150,7 +150,7 @@ def _rework(shape: Shape, parent: Candidate, classical: bool, trial: Trial) -> C
     for _ in range(10):
         before = packer.size
         packer.anneal(work / 2, temperature, random, deadline)
-        if packer.size == before or packer.size + 6 * (packer.size - before) < trial.rival:
+        if packer.size == before or packer.size + 6 * (packer.size - before) < trial.record:
             break
     step = f"annealed on {shape.rows} rows{under(group.order)}"
     return packer.candidate(f"{origin(parent.recipe)}; {step}", parent.source)

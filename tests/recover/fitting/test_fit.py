@@ -117,7 +117,7 @@ def collapsing(X, y):
         (lambda X, y: (X, y, {"time_limit": 0}), "time ran out"),
     ],
 )
-def test_doubts_name_their_cause(change, cause):
+def test_notes_name_their_cause(change, cause):
     X, y, told = change(*two_lines())
     fit = fit_mixture(X, y, **told)
     assert fit.status == "uncertain"
@@ -134,6 +134,13 @@ def test_doubts_name_their_cause(change, cause):
 )
 def test_noise_that_is_not_normal_gives_no_confident_components(noise):
     assert fit_mixture(*two_lines(rows=400, noise=noise)).status == "uncertain"
+
+
+def test_a_coefficient_that_barely_shows_casts_doubt_on_the_supports():
+    X, y = two_lines(n=30)
+    assert fit_mixture(X, y).status == "confident"
+    fit = fit_mixture(X, y + 0.1 * X[:, 5] + 0.03 * X[:, 6])
+    assert 5 in fit.supports[0] and "could have been missed" in fit.note
 
 
 def test_a_wide_table_that_hides_its_mixture_is_not_taken_for_noise():

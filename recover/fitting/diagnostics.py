@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtrs
+from scipy.special import ndtri
 
 from recover.fitting.newton import Mode
 from recover.fitting.search import CLEAR
@@ -16,10 +17,10 @@ from recover.fitting.task import FitTask
 _COLLINEAR = 1e-8  # the share of a column's variance that the others leave; float32 leaves 1e-14
 _MOST_CROSSED = 600  # columns whose whole Gram matrix is worth forming
 _SURELY_IN, _SURELY_OUT = 0.9, 0.4  # among thousands of idle columns, a few reach 0.3 by chance
-_TWIN_SLOPES, _TWIN_SHIFT = (
-    1.0,
-    4.0,
-)  # in noise levels; a skewed law splits into halves up to 4 apart
+# In noise levels; a skewed law splits into halves up to 4 apart.
+_TWIN_SLOPES, _TWIN_SHIFT = 1.0, 4.0
+# The level, over all columns left out, and the power of the test that would find a coefficient.
+_LEVEL, _POWER = 0.02, 0.99
 _NAMED = 4  # columns in one clause
 
 
@@ -120,6 +121,23 @@ def about_supports(
     for j in np.flatnonzero(unsure.any(axis=1)):
         columns = _listed(np.flatnonzero(unsure[j]), names)
         yield f"the rows do not settle whether component {j + 1} has {columns}"
+
+
+def about_weak_coefficients(task: FitTask, mode: Mode, added: Additions) -> Iterator[str]:
+    """Where one coefficient barely shows, others of its size are likely to have been missed."""
+    sizes, is_open = np.abs(mode.parameters.coefficients), np.isfinite(added.odds)
+    is_open &= (np.count_nonzero(sizes, axis=1) < task.sparsity)[:, None]
+    if task.supports is not None or not (is_open.any() and sizes.any()):
+        return
+    shows_from = ndtri(_POWER) - ndtri(_LEVEL / 2 / is_open.sum())
+    for j in np.flatnonzero(is_open.any(axis=1)):
+        error = np.median(added.precisions[j, is_open[j]]) ** -0.5
+        if sizes[sizes > 0].min() < shows_from * error:
+            yield (
+                f"too few rows: in component {j + 1}, a coefficient as weak as the weakest that "
+                "was found could have been missed"
+            )
+            return
 
 
 def _rows_of(mode: Mode) -> np.ndarray:

@@ -34,7 +34,7 @@ def mirror_patterns(assumed: Assumptions, unknown: int) -> np.ndarray:
     return random.choice([-1.0, 1.0], shape) * random.uniform(0.4, 1, shape)
 
 
-class Strangers:
+class UnrelatedVectors:
     """Further vectors on random coordinates, of which about half are in the known supports."""
 
     def __init__(self, assumed: Assumptions, sampler: Sampler, parameters: Parameters) -> None:
@@ -53,7 +53,7 @@ class Strangers:
         self._ordinary = np.median(ordinary_sizes(parameters))
         fits = model.fits(data, parameters)
         self._known, self._outlying = fits[:, :-1] @ parameters.weights, fits[:, -1]
-        # A stranger's answer is unknown, but for a product of an ordinary size.
+        # An unrelated vector's answer is unknown, but for a product of an ordinary size.
         spread = self._ordinary**2 * data.squared_lengths / np.maximum(data.sizes, 1)
         noise = np.sqrt(self._mixture.noise.min(axis=1) ** 2 + spread)
         blurred = model.observation.density(data.answers, np.zeros(1), noise)
@@ -64,7 +64,9 @@ class Strangers:
         self._mirrored = sides.any(axis=1)
         agreement = (sides * data.answers[:, None])[self._mirrored]
         self._groups = np.abs(agreement)
-        self._agrees = agreement.sum(axis=1) > 0  # with a stranger that gives the pattern +1
+        self._agrees = (
+            agreement.sum(axis=1) > 0
+        )  # with an unrelated vector that gives the pattern +1
         self._fitted = self._evidence(self._known, 0.0)
 
     def unnoticed(self, share: float) -> float:
@@ -112,7 +114,7 @@ class Strangers:
         return max(self._log_likelihood(densities, share, level * factor) for factor in nearby)
 
     def _log_likelihood(self, densities: np.ndarray, share: float, outliers: float) -> float:
-        """On each pattern's rows the stranger takes one side throughout, either with equal odds."""
+        """On each pattern's rows the vector takes one side throughout, either with equal odds."""
         logs = np.log((1 - outliers) * densities + outliers * self._outlying)
         rest = (1 - share) * self._known[self._mirrored]
         sides = [
