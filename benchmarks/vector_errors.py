@@ -30,6 +30,7 @@ LINES = {  # how the oracle answers, and what the learner is told besides n, ℓ
     "2 classifiers, ε=0.0001": ({}, {"epsilon": 1e-4}),
     "Weights 80/20, 5% flips": ({"weights": (4, 1), "flip": 0.05}, {}),
     "Equal supports": ({"equal": True}, {}),
+    "Equal supports, 0.07 apart": ({"equal": True, "gap": 0.07}, {}),
     "Intercepts of ±0.03": ({"intercept": 0.03}, {}),
     "Intercepts of ±0.5, entries up to 1": ({"intercept": 0.5}, {"max_entry": 1}),
     "Noise of 0.1 before the sign": ({"sigma": 0.1}, {}),
@@ -57,10 +58,14 @@ def hidden_vectors(random, components, equal):
             return vectors
 
 
-def trial(seed, told, weights=(1, 1), sigma=0, flip=0, intercept=0, equal=False, signs=True):
+def trial(seed, told, weights=(1, 1), sigma=0, flip=0, intercept=0, equal=False, gap=0, signs=True):
     """The result, its largest error, and whether that is within the bounds."""
     random = np.random.default_rng(seed)
     hidden = hidden_vectors(random, len(weights), equal)
+    if gap:
+        step = (hidden[0] != 0) * random.standard_normal(N)
+        step -= hidden[0] * (step @ hidden[0]) / (hidden[0] @ hidden[0])
+        hidden[1] = hidden[0] + gap * np.linalg.norm(hidden[0]) * step / np.linalg.norm(step)
     hidden /= np.linalg.norm(hidden, axis=1, keepdims=True) if signs else 1
     offsets = intercept * random.choice([-1, 1], len(weights))
 

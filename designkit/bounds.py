@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from designkit.store.entry import PROOF_SUFFIX, SECONDS_TO_CONFIRM, SHIPPED, Entry
 from designkit.store.listing import entries
@@ -29,17 +29,26 @@ __all__ = [
 REFUTATIONS = SHIPPED / "refutations"
 
 
+class _Tree(Struct, frozen=True):
+    labels: list[Raw] = []
+
+
 class _Refuted(Struct, frozen=True):
     """What a stored proof says: ``rows`` rows cannot hold ``columns`` columns."""
 
     claim: Claim
     rows: int
     columns: int
+    trees: list[_Tree] = []
 
     @property
     def bound(self) -> Bound:
         size = f"{self.rows} rows cannot hold {self.columns} columns"
-        return Bound(self.rows + 1, f"a stored proof that {size} for {self.claim}")
+        is_whole = all(tree.labels for tree in self.trees)
+        evidence = (
+            "a stored proof" if is_whole else "a proof, of which the hash is stored for a re-run,"
+        )
+        return Bound(self.rows + 1, f"{evidence} that {size} for {self.claim}")
 
 
 def fewest_rows(

@@ -79,3 +79,10 @@ def implies(known: Condition, wanted: Condition) -> bool:
         and known.allow_empty >= wanted.allow_empty
         and (not known.exactly or wanted.exactly or wanted.sparsity == 1)
     )
+
+
+def serves(known: Condition, columns: int, wanted: Condition) -> bool:
+    """Like ``implies``, for one matrix. On few columns a condition promises less than it says."""
+    if isinstance(known, Cover):
+        return known == wanted or implies(known.capped(columns), wanted)
+    return known == wanted or (columns > known.sparsity and implies(known, wanted))

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from designkit.constructions.goals import with_margin
-from designkit.constructions.matrices import above, all_ones, beside
+from designkit.constructions.matrices import above, beside, from_table
 from designkit.constructions.recipe import Job, Need, Planner, Recipe, construction
 from verifiers.claims import RUFF, CoverFree, Resolvable, RobustCoverFree, Separable
 from verifiers.conditions import Cover, Distance
@@ -71,7 +71,7 @@ def constant_weight(need: Need, planner: Planner) -> Iterator[Recipe]:
             for recipe in planner.offers(
                 even._replace(max_weight=weight, regular=True, direct=direct)
             ):
-                yield _padded(recipe, weight, n) if claim.weight else recipe
+                yield _padded(recipe, weight, need) if claim.weight else recipe
 
 
 @construction(None, RUFF)
@@ -85,15 +85,24 @@ def small_private_share(need: Need, planner: Planner) -> Iterator[Recipe]:
             return
 
 
-def _padded(recipe: Recipe, weight: int, columns: int) -> Recipe:
+def _padded(recipe: Recipe, weight: int, need: Need) -> Recipe:
+    """Each further one in every column takes a row of ones, cut up as the pool size requires."""
     if not (extra := weight - recipe.weight):
         return recipe
+    size = int(min(need.columns, need.max_pool_size))
+    pools = -(-need.columns // size)
+
+    def build(job: Job) -> Matrix:
+        rows = np.arange(job.columns)[:, None] // size + pools * np.arange(extra)
+        return above([recipe.matrix(job), from_table(rows, pools * extra)])
+
     return recipe.then(
-        f"{extra} rows of ones to make up the weight",
-        rows=recipe.rows + extra,
+        f"{pools * extra} rows to make up the weight",
+        rows=recipe.rows + pools * extra,
+        columns=need.columns,
         weight=weight,
-        pool_size=columns,
-        build=lambda job: above([recipe.matrix(job), all_ones(extra, job.columns)]),
+        pool_size=max(size, recipe.pool_size),
+        build=build,
     )
 
 

@@ -9,7 +9,7 @@ from designkit.constructions.goals import sperner_is_best
 from designkit.constructions.recipe import Need, Planner, Recipe, Shelf, construction
 from designkit.constructions.residuals import Parent, cut_down, derived
 from designkit.design import Basis
-from verifiers.conditions import Condition, Cover, Distance, implies
+from verifiers.conditions import Condition, Cover, Distance, serves
 
 SOURCE = "designkit's catalog"
 
@@ -69,7 +69,7 @@ def _with_spare(planner: Planner, goal: Condition) -> Shelf:
         spares = [
             (_as_recipe(entry), known.distance - goal.distance)
             for entry, known in planner.once(_stock)
-            if isinstance(known, Distance) and implies(known, goal)
+            if isinstance(known, Distance) and serves(known, entry.columns, goal)
         ]
     return Shelf([replace(recipe, spare=spare) for recipe, spare in spares])
 

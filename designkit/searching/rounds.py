@@ -92,6 +92,8 @@ class Run:
         memory = self.memory
         if self.is_stuck or self.is_met:
             return True
+        if memory.best and not self.aim()[0]:
+            self.reason = "a design has at least one row"
         if self.method == "exact" and (memory.best or memory.m):
             return bool(self.reason)  # it gives a proof even where a bound would do
         try:

@@ -13,7 +13,7 @@ from platformdirs import user_data_path
 from designkit.files import PathLike
 from designkit.store.entry import SHIPPED, SUFFIX, Entry, read_entry
 from verifiers.claims import RUFF, Claim
-from verifiers.conditions import Cover, implies
+from verifiers.conditions import serves
 from verifiers.errors import InputError
 
 if TYPE_CHECKING:
@@ -239,6 +239,4 @@ def _satisfies(entry: Entry, claim: Claim) -> bool:
     if isinstance(claim, RUFF) and {entry.min_column_weight, claim.weight or weight} != {weight}:
         return False
     known, wanted = entry.claim.condition(entry.rows, weight), claim.condition(entry.rows, weight)
-    if isinstance(known, Cover):  # on few columns it promises less than it says
-        return known == wanted or implies(known.capped(entry.columns), wanted)
-    return known == wanted or (entry.columns > known.sparsity and implies(known, wanted))
+    return serves(known, entry.columns, wanted)

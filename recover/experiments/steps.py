@@ -233,7 +233,8 @@ def _solve(
             transcript = transcript.extended(planned.queries, collected.to(planned))
         standing, given = _nothing("no query has been answered"), len(transcript) - transcript.gaps
         if given:
-            start = last.estimate if facts == last.facts else None
+            # From the last answered round's start, the same answers give the same result.
+            start = answered[-1].estimate if facts == answered[-1].facts else None
             try:
                 outcome = review(problem, transcript, len(answered), start, estimates=True)
             except OutOfTime:

@@ -103,12 +103,12 @@ def _shrinking(random: np.random.Generator) -> np.ndarray:
 
 class ClassifierLearner(ValueLearner):
     most_queries, needs_confirming = 40_000, True
-    _scale = 1.0
+    scale = 1.0
 
     def first_draws(self, X: np.ndarray, y: np.ndarray, start: Parameters) -> ValueDraws:
         start = _of_unit_length(start)
         # Entries of 1, unless noise or an intercept would drown them
-        self._scale = max(1.0, _SIGNAL * start.noise.max(), 2 * np.abs(start.intercepts).max())
+        self.scale = max(1.0, _SIGNAL * start.noise.max(), 2 * np.abs(start.intercepts).max())
         free = np.column_stack([self.held, np.ones(len(self.held))])
         # Draws with a diagonal covariance, as the intercept may be known far better than the rest
         steps = np.diag(np.linspace(0.1, 0.2, free.shape[1]))[:, None] * free
@@ -137,8 +137,8 @@ class ClassifierLearner(ValueLearner):
         efforts = (excess > 0.8) * (self.held.sum(axis=1) + 1) / contrasts
         efforts = efforts if efforts.any() else 1 / contrasts
         # Where noise has set in, the error falls only as the root of the queries.
-        if asked > _SLOW * efforts.sum() and self._scale < _SIGNAL * mixture.noise.max() < 1e4:
-            self._scale *= 3
+        if asked > _SLOW * efforts.sum() and self.scale < _SIGNAL * mixture.noise.max() < 1e4:
+            self.scale *= 3
         count = max(2 * efforts.sum(), 12 * efforts @ excess if last else asked / 4)
         counts = np.ceil(min(count, self.most_queries) * efforts / efforts.sum()).astype(int)
         parts = (draws, (2 * counts + 2) // 3), (self._widened(draws), counts // 3)
@@ -161,23 +161,30 @@ class ClassifierLearner(ValueLearner):
     def blind_count(self) -> int:
         return 40 * len(self.held) * (self.held.sum() + len(self.held))
 
-    def random_queries(self, count: int, scale: float) -> np.ndarray:
+    def random_queries(self, count: int, scale: float, n: int | None = None) -> np.ndarray:
         """Of all sizes, as signs show a value only where the boundary passes between queries."""
-        queries = super().random_queries(count, scale)
+        queries = super().random_queries(count, scale, n)
         if self.problem.limits.entries == "binary":
             return queries
         return queries * self.random.random(queries.shape)
 
+    def on_boundary(self, vectors: np.ndarray, scale: float) -> np.ndarray:
+        """A random query for each line of ``vectors``, on its boundary where that is in reach.
+
+        Between two allowed queries on either side of a boundary, all are allowed but for 0/1.
+        """
+        first = self.random_queries(len(vectors), scale)
+        if self.problem.limits.entries == "binary":
+            return first
+        ends = first, self.random_queries(len(vectors), scale)
+        near, far = ((end * vectors[:, :-1]).sum(axis=1) + vectors[:, -1] for end in ends)
+        share = np.where(near * far < 0, near / np.where(near == far, 1, near - far), 0)
+        return first + share[:, None] * (ends[1] - first)
+
     def _aimed(self, draws: ValueDraws, target: int, count: int) -> np.ndarray:
-        """Between two allowed queries on either side of a boundary, all are allowed but for 0/1."""
         size = min(_CANDIDATES * count, 2 * count + 20_000)
-        pool = self.random_queries(size, self._scale)
-        if self.problem.limits.entries != "binary":
-            drawn = draws.values[self.random.integers(len(draws.values), size=size), target]
-            ends = pool, self.random_queries(size, self._scale)
-            near, far = ((end * drawn[:, :-1]).sum(axis=1) + drawn[:, -1] for end in ends)
-            share = np.where(near * far < 0, near / np.where(near == far, 1, near - far), 0)
-            pool = pool + share[:, None] * (ends[1] - pool)
+        drawn = draws.values[self.random.integers(len(draws.values), size=size), target]
+        pool = self.on_boundary(drawn, self.scale)
         scores = self._information(draws, target, pool) * self.random.uniform(0.8, 1, size)
         return self.problem.limits.nearest(pool[np.argsort(-scores)[:count]])
 
@@ -199,8 +206,8 @@ class ClassifierLearner(ValueLearner):
             equal_weights=-math.inf,
             tailed=-math.inf,
             noisy=math.inf,
-            least_noise=1e-13 * self._scale,
-            most_noise=1e3 * self._scale,
+            least_noise=1e-13 * self.scale,
+            most_noise=1e3 * self.scale,
             noise_spread=1.0,
             least_outliers=tuning.LEAST_OUTLIERS,
         )

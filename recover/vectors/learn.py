@@ -39,6 +39,9 @@ class LearnedVectors(Struct, frozen=True, kw_only=True, eq=False):
         With probability ``confidence``, each vector lies within this distance of the hidden one.
         The same holds for the intercepts.
     intercepts, weights : tuple of float
+    resolution : float or None
+        Hidden vectors closer to each other than this may be returned as one, and the bounds are
+        then those of their mean. None if that was not examined, as with ``stages``.
     queries, support_queries : int
         In all, and for the supports alone.
     status : Certainty
@@ -65,6 +68,7 @@ class LearnedVectors(Struct, frozen=True, kw_only=True, eq=False):
     intercepts: tuple[float, ...]
     intercept_bounds: tuple[float, ...]
     weights: tuple[float, ...]
+    resolution: float | None
     queries: int
     support_queries: int
     status: Certainty
@@ -285,15 +289,16 @@ def _result(
         transcript = earlier.extended(later.queries, later.answers) if kept else None  # type: ignore[union-attr]
     supports = [tuple(np.flatnonzero(vector).tolist()) for vector in values.vectors]
     order = sorted(range(len(supports)), key=supports.__getitem__)
-    values = Values(*(array[order] for array in values[:-1]))  # type: ignore[arg-type]
-    trusted = len(values.bounds) and "do not fit" not in note
+    vectors, bounds, intercepts, intercept_bounds, weights = (part[order] for part in values[:5])
+    trusted = len(bounds) and "do not fit" not in note
     return LearnedVectors(
-        vectors=values.vectors,
+        vectors=vectors,
         supports=tuple(sorted(supports)) or found.supports,
-        error_bounds=tuple(values.bounds.tolist()),
-        intercepts=tuple(values.intercepts.tolist()),
-        intercept_bounds=tuple(values.intercept_bounds.tolist()),
-        weights=tuple(values.weights.tolist()),
+        error_bounds=tuple(bounds.tolist()),
+        intercepts=tuple(intercepts.tolist()),
+        intercept_bounds=tuple(intercept_bounds.tolist()),
+        weights=tuple(weights.tolist()),
+        resolution=values.resolution,
         queries=found.queries + ask.queries,
         support_queries=found.queries,
         status=Certainty.UNCERTAIN if note else Certainty.CONFIDENT,

@@ -74,9 +74,9 @@ class ValueLearner(ABC):
     def blind_count(self) -> int:
         """Random queries from which the vectors can be found roughly, given only the supports."""
 
-    def random_queries(self, count: int, scale: float) -> np.ndarray:
-        """As far apart as the limits allow, with entries of size at most ``scale``."""
-        limits, shape = self.problem.limits, (count, self.held.shape[1])
+    def random_queries(self, count: int, scale: float, n: int | None = None) -> np.ndarray:
+        """As far apart as the limits allow, with entries up to ``scale``, on the union or all n."""
+        limits, shape = self.problem.limits, (count, n or self.held.shape[1])
         if limits.entries == "binary":
             return (self.random.random(shape) < 0.5).astype(float)
         # Sizes vary a little, so that equal coefficients do not cancel.

@@ -185,3 +185,10 @@ def test_a_false_claim_under_good_checksums_is_not_passed_on():
     for use in (lambda: dk.load("false"), lambda: dk.generate(claim, 12, verify=False)):
         with pytest.raises(dk.InputError, match=r"false\.entry.* is false"):
             use()
+
+
+def test_an_entry_too_narrow_to_promise_anything_serves_no_other_claim():
+    dk.catalog.add(np.ones((1, 4)), dk.Separable(t=4, exactly=True))
+    for t, n in [(2, 4), (3, 4), (4, 5), (4, 6)]:
+        claim = dk.Separable(t=t, exactly=True)
+        assert dk.verify(dk.generate(claim, n, verify=False), claim)

@@ -265,3 +265,10 @@ def test_no_catalog_design_beats_a_lower_bound():
     for entry in dk.catalog.entries():
         limits = entry.max_row_weight, entry.max_column_weight
         assert fewest_rows(entry.claim, entry.columns, *limits).rows <= entry.rows, entry.name
+
+
+@pytest.mark.parametrize("pool", [1, 2, 3])
+def test_a_stated_weight_is_made_up_within_the_pool_size(pool):
+    claim = dk.RUFF(t=4, alpha=1, weight=3)
+    design = dk.generate(claim, 5, max_pool_size=pool, verify=False)
+    assert dk.verify(design, claim) and design.to_numpy().sum(axis=1).max() <= pool

@@ -123,3 +123,8 @@ def test_a_damaged_proof_gives_a_clean_answer(tmp_path):
         except dk.InputError:
             continue
         assert proof.check() == "fails" or proof.rows <= true_size
+
+
+def test_one_row_is_optimal_without_a_proof():
+    found = dk.search(dk.Separable(t=1, exactly=True), n=2, method="exact")
+    assert (found.status, found.design.shape, found.proof) == ("optimal", (1, 2), None)

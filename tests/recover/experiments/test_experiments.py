@@ -83,6 +83,14 @@ def test_commands_take_shuffled_answers_with_gaps_and_change_no_file(cli):
     assert contents("study") == before
 
 
+def test_the_same_answers_give_the_same_standing(tmp_path):
+    oracle, standing = recover.Oracle(VECTORS), plan(tmp_path, 8)
+    while standing.next_queries:
+        write(standing.answers_file, answer(standing.queries_file, oracle))
+        standing = solve(tmp_path)
+        assert solve(tmp_path).confidence == standing.confidence
+
+
 def test_a_round_is_planned_once_and_not_by_a_peek(study):
     folder, lines = study
     write(folder / "answers-1.csv", lines)

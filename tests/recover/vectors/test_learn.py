@@ -81,6 +81,32 @@ def test_equal_supports_with_intercepts_unequal_weights_and_small_queries(model)
     assert sorted(found.weights) == pytest.approx([0.3, 0.7], abs=0.06)
 
 
+@pytest.mark.parametrize("weights", [(0.5, 0.5), (0.9, 0.1)])
+def test_a_near_copy_that_the_supports_miss_is_found(weights):
+    vectors = np.array([[1, -1, 1, 0], [1.2, -1, 1, 0]])
+    oracle, method = Oracle(vectors, weights=weights), told(((0, 1, 2),))
+    found = learn_vectors(oracle, 4, epsilon=0.02, method=method)
+    assert (found.status, len(found.vectors), found.resolution) == ("confident", 2, 0.02)
+    assert within_bounds(found, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+
+def test_a_coefficient_that_the_supports_miss_is_noticed():
+    def coarse(_):
+        facts = {"queries": 0, "status": "confident", "confidence": 1.0}
+        return LearnedSupports(supports=((0, 1),), smallest_coefficient=0.1, **facts)
+
+    def note(third):
+        return learn_vectors(Oracle([[1, -1, third, 0]]), 4, epsilon=0.01, method=coarse).note
+
+    assert note(0) == "" and "may be missing" in note(0.03)
+
+
+def test_regressions_that_the_noise_hides_from_each_other_are_within_the_resolution():
+    oracle = Oracle([[1, -1, 0], [1.3, -1, 0]], MLR(sigma=1))
+    found = learn_vectors(oracle, 3, model=MLR(), max_entry=1, method=told(((0, 1),)))
+    assert len(found.vectors) == 1 and found.resolution > 0.3
+
+
 def test_regressions_cost_little_more_than_their_supports():
     oracle = Oracle(vectors := FAMILIES["cancelling"], MLR(sigma=1))
     found = learn(vectors, oracle, model=MLR(), method="likelihood", epsilon=0.02)
