@@ -98,6 +98,3 @@ def _catalog(folder: Path) -> Iterator[Figure]:
     for words in ["list", "show cff-t2-9x12", "get cff-t2-9x12"]:
         seconds, megabytes = command_cost("catalog", *words.split())
         yield Figure(f"command: catalog {words}", seconds, _IMPORTS, imports, megabytes)
-    alone, _ = command_cost("catalog", "check", "--jobs", 1, repeats=1)
-    seconds, megabytes = command_cost("catalog", "check", repeats=1)
-    yield Figure("command: catalog check", seconds, "with --jobs 1", alone, megabytes)

@@ -1,5 +1,6 @@
 """What verification answers, and the witnesses that show a failure."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -9,6 +10,11 @@ from verifiers.claims import Claim
 
 Family = tuple[tuple[int, ...], ...]
 """Sets as sorted positions from 0, themselves sorted. A repeated set appears again."""
+
+
+def as_family(sets: Iterable[Iterable[int]]) -> Family:
+    """Sort the sets, so that equal families compare equal. Negative entries are padding."""
+    return tuple(sorted(tuple(sorted(int(c) for c in columns if c >= 0)) for columns in sets))
 
 
 class Status(StrEnum):

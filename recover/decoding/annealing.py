@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY, FamilyProblem
 from verifiers.compiled import kernel, subroutine
 from verifiers.deadline import Deadline
+from verifiers.uniqueness.problem import EMPTY, FamilyProblem
 
 _STEPS_PER_CALL = 20_000_000
 _NEGLIGIBLE = 30.0

@@ -14,14 +14,14 @@ from recover.calling.calls import Call, reason
 from recover.calling.priors import Priors
 from recover.calling.readings import Readings
 from recover.calling.retests import Pool, retest_pools
-from recover.decoding import exact
-from recover.decoding.ledger import Ledger
 from recover.decoding.observations import Observations
-from recover.decoding.reduction import affordable_columns, needed_columns
 from recover.decoding.search import greedy
 from verifiers.deadline import Deadline
 from verifiers.errors import OutOfTime
 from verifiers.matrix import counts, row_weights
+from verifiers.uniqueness import exact
+from verifiers.uniqueness.ledger import Ledger
+from verifiers.uniqueness.reduction import affordable_columns, needed_columns
 
 # Past this, --errors allows so many wrong results that no lab would run the retests.
 _MOST_REPEATS = 100

@@ -5,19 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from recover.decoding import exact
 from recover.decoding.calling import Calling
-from recover.decoding.ledger import Ledger
-from recover.decoding.problem import FamilyProblem
 from recover.decoding.proving import DecodeEngine
-from recover.decoding.reduction import affordable_columns, needed_columns, tolerance
 from recover.decoding.result import DecodeStatus, Decoding, ExactRequest
 from recover.decoding.search import Effort, search
-from recover.families import as_family
 from verifiers.deadline import Deadline
 from verifiers.errors import OutOfTime
 from verifiers.matrix import counts
-from verifiers.verdict import Family
+from verifiers.uniqueness import exact
+from verifiers.uniqueness.ledger import Ledger
+from verifiers.uniqueness.problem import FamilyProblem
+from verifiers.uniqueness.reduction import affordable_columns, needed_columns, tolerance
+from verifiers.verdict import Family, as_family
 
 
 def conclude(

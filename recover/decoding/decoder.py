@@ -13,7 +13,6 @@ from recover.decoding import observations, proving
 from recover.decoding.calling import Calling
 from recover.decoding.conclusion import conclude, conclude_by_probability
 from recover.decoding.distance import CertificateLike, Distances
-from recover.decoding.ledger import Ledger
 from recover.decoding.losses import Loss, loss_table
 from recover.decoding.observations import LARGEST_COST, Observations, Retests
 from recover.decoding.proving import DecodeEngine
@@ -22,6 +21,7 @@ from recover.decoding.search import Effort, greedy, search
 from recover.decoding.stated import SamplePriors, stated_priors
 from verifiers.deadline import Deadline, Progress
 from verifiers.errors import InputError, whole_number
+from verifiers.uniqueness.ledger import Ledger
 
 MOST_COMPONENTS = 1000
 # Up to this many ones, about a plate's worth, the proof is tried for a moment before any annealing.

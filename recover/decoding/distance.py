@@ -2,18 +2,15 @@
 
 from typing import Union
 
-import numpy as np
-
 import designkit as dk
 from designkit.design import Design
 from designkit.files import PathLike
-from recover.decoding.ledger import Ledger
-from recover.decoding.reduction import tolerance
 from verifiers.claims import Claim
 from verifiers.conditions import Cover, Distance, implies
 from verifiers.deadline import Deadline
 from verifiers.errors import InputError
-from verifiers.matrix import column_weights, counts
+from verifiers.matrix import column_weights
+from verifiers.uniqueness.ledger import Ledger, needed_distance
 
 CertificateLike = Union["dk.Certificate", PathLike]  # noqa: UP007 (a quoted name takes no |)
 
@@ -61,17 +58,3 @@ class Distances:
         needed = needed_distance(ledger)
         single = problem.components == 1
         return implies(known, Distance(problem.components, problem.sparsity, needed, single))
-
-
-def needed_distance(ledger: Ledger) -> int:
-    """Any family whose counts differ from the best one's in this many rows is no rival.
-
-    At most, it mends every row that the best family gets wrong, and then differs where that is
-    cheapest: first in the rows that have no result.
-    """
-    problem = ledger.problem
-    others = problem.costs.copy()
-    others[np.arange(len(others)), counts(problem.matrix, ledger.best)] = np.inf
-    changes = np.sort(others.min(axis=1) - problem.row_costs(ledger.best))
-    within = ledger.cost + np.cumsum(changes) <= ledger.limit + tolerance(problem, ledger.limit)
-    return int(np.flatnonzero(within).max(initial=-1)) + 2

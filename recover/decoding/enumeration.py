@@ -3,11 +3,11 @@
 import math
 from itertools import accumulate, combinations, combinations_with_replacement
 
-from recover.decoding.ledger import Ledger
-from recover.decoding.reduction import tolerance
-from recover.families import as_family
 from verifiers.deadline import Deadline
 from verifiers.errors import GaveUp, OutOfTime
+from verifiers.uniqueness.ledger import Ledger
+from verifiers.uniqueness.reduction import tolerance
+from verifiers.verdict import as_family
 
 MOST_SETS = 2_000_000
 

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from recover.decoding.ledger import Ledger
-from recover.decoding.problem import FamilyProblem, size
-from recover.decoding.reduction import capped, reduced, score_weights, tolerance
-from recover.families import as_family
 from verifiers.deadline import Deadline
 from verifiers.errors import GaveUp, OutOfTime
 from verifiers.matrix import counts
 from verifiers.solvers import solve_ilp
-from verifiers.verdict import Family
+from verifiers.uniqueness.ledger import Ledger
+from verifiers.uniqueness.problem import FamilyProblem, size
+from verifiers.uniqueness.reduction import capped, reduced, score_weights, tolerance
+from verifiers.verdict import Family, as_family
 
 MOST_TERMS = 3_000_000
 _RESOLUTION = 2.0**40

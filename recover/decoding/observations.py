@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from designkit.design import Design
-from recover.decoding.problem import FamilyProblem
 from verifiers.errors import InputError, whole_number
 from verifiers.matrix import Matrix, as_binary
+from verifiers.uniqueness.problem import FamilyProblem
 
 RetestedPool = int | str | Sequence[int | str]
 Retests = Mapping[RetestedPool, float] | Iterable[tuple[RetestedPool, float]]

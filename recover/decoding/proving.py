@@ -5,11 +5,12 @@ from contextlib import suppress
 from enum import StrEnum
 from functools import partial
 
-from recover.decoding import enumeration, exact, ilp
+from recover.decoding import enumeration, ilp
 from recover.decoding.distance import Distances
-from recover.decoding.ledger import Ledger
 from verifiers.deadline import Deadline, Progress, run_until
 from verifiers.errors import GaveUp, InputError, OutOfTime
+from verifiers.uniqueness import exact
+from verifiers.uniqueness.ledger import Ledger
 
 _HEAD_START = 0.5
 

@@ -10,11 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recover.decoding.annealing import run_chain
-from recover.decoding.problem import EMPTY, FamilyProblem, column_sums, items, size
-from recover.families import as_family
 from verifiers.deadline import Deadline
-from verifiers.matrix import counts
-from verifiers.verdict import Family
+from verifiers.uniqueness.problem import (
+    EMPTY,
+    FamilyProblem,
+    column_sums,
+    items,
+    single_changes,
+    size,
+)
+from verifiers.verdict import Family, as_family
 
 _SWEEPS = 12  # in the first run; later runs are longer, so that easy problems end early
 _FIRST_SLOTS = 10  # sets grow from this size, so a generous sparsity costs nothing
@@ -73,25 +78,6 @@ def greedy(problem: FamilyProblem) -> Family:
             break
         chosen.append(int(changes.argmin()))
     return as_family([chosen])
-
-
-def single_changes(problem: FamilyProblem, family: Family) -> np.ndarray:
-    """``[set, column]``: the change in cost if that set gains the column or, holding it, loses it.
-
-    Limits on the sizes of sets are not applied.
-    """
-    matrix, costs = problem.matrix, problem.costs
-    rows, count = np.arange(len(costs)), counts(matrix, family)
-    now = costs[rows, count]
-    up = costs[rows, np.minimum(count + 1, problem.components)] - now
-    down = costs[rows, np.maximum(count - 1, 0)] - now
-    hits = np.array([counts(matrix, [[column] for column in columns]) for columns in family])
-    changes = column_sums(matrix, up * (hits == 0))
-    for owner, columns in enumerate(family):
-        for column in columns:
-            own = matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
-            changes[owner, column] = down[own[hits[owner, own] == 1]].sum()
-    return changes
 
 
 class _Annealer:

@@ -12,14 +12,13 @@ from designkit.seeds import Seed, as_generator
 from recover.calling.calls import Call
 from recover.decoding.decoder import Decoder
 from recover.decoding.losses import probability
-from recover.decoding.problem import items
 from recover.decoding.result import DecodeStatus, Decoding
-from recover.families import as_family
 from recover.intervals import clustered_interval, confidence_interval
 from verifiers.deadline import DEFAULT_TIME_LIMIT, Deadline, Progress
 from verifiers.errors import InputError, whole_number
 from verifiers.matrix import counts
-from verifiers.verdict import Family
+from verifiers.uniqueness.problem import items
+from verifiers.verdict import Family, as_family
 
 # A trial may take this share of the time limit, so that one hard trial does not end the run.
 _TRIAL_SHARE = 0.05

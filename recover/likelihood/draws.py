@@ -8,13 +8,12 @@ from itertools import combinations
 
 import numpy as np
 
-from recover.families import as_family
 from recover.likelihood import tuning
 from recover.likelihood.data import Data
 from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.priors import log_slab_density, log_support_prior
 from recover.likelihood.state import ChainState
-from verifiers.verdict import Family
+from verifiers.verdict import Family, as_family
 
 
 @dataclass(frozen=True)

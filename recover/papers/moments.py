@@ -11,11 +11,10 @@ from functools import cache
 import numpy as np
 
 from designkit.seeds import Seed, as_generator
-from recover.families import as_family
 from recover.models import BrokenAssumption
 from recover.papers.occurrences import Coordinates, Occurrences, subsets
 from verifiers.errors import whole_number
-from verifiers.verdict import Family
+from verifiers.verdict import Family, as_family
 
 _RANK_TOLERANCE = 1e-11  # the counts are integers, so only rounding gives eigenvalues this small
 

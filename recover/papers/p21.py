@@ -10,7 +10,6 @@ import designkit as dk
 from designkit.constructions.tails import least
 from designkit.design_like import DesignLike
 from recover.decoding import Decoding, decode
-from recover.families import as_family
 from recover.learning import LearnedSupports
 from recover.learning.problem import StatedProblem
 from recover.learning.results import nothing_learned
@@ -19,6 +18,7 @@ from recover.papers import schemes
 from recover.papers.counting import rounded
 from recover.papers.scales import chance_of_at_least
 from verifiers.errors import InputError
+from verifiers.verdict import as_family
 
 _PROOF_SECONDS = 5
 _CHECK_ROWS = 20

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from itertools import product
 
-from recover.families import as_family
 from recover.models import BrokenAssumption
 from recover.papers.occurrences import Coordinates, Occurrences, subsets
 from verifiers.errors import whole_number
-from verifiers.verdict import Family
+from verifiers.verdict import Family, as_family
 
 
 def sufficient_p(components: int) -> int:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from designkit.seeds import Seed, as_generator
-from recover.families import as_family
 from recover.learning import Family
 from recover.learning.problem import MAX_COMPONENTS, MAX_DIMENSION
 from recover.oracles.oracle import as_vectors
 from verifiers.errors import InputError, whole_number
 from verifiers.matrix import MatrixLike
+from verifiers.verdict import as_family
 
 MakeVectors = Callable[[np.random.Generator], MatrixLike]
 _MAX_ENTRIES = 10**8

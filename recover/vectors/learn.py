@@ -10,7 +10,6 @@ from msgspec import Struct, structs
 
 from designkit.design_like import DesignLike
 from designkit.seeds import Seed
-from recover.families import Family
 from recover.learning.asking import Ask, CheckedAsk, Unanswered
 from recover.learning.limits import Entries
 from recover.learning.problem import MIN_SHARE, Problem, StatedProblem, Weights, checked_problem
@@ -22,6 +21,7 @@ from recover.papers import values as theorems
 from recover.vectors.sequential import SequentialLearner, Values
 from verifiers.deadline import Progress
 from verifiers.errors import InputError, OutOfTime, whole_number
+from verifiers.verdict import Family
 
 ValueMethod = Callable[[Family], theorems.UnitVectors]
 

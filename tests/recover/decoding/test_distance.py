@@ -8,11 +8,11 @@ import recover
 from designkit.design import Basis, Provenance
 from recover.decoding import proving
 from recover.decoding.distance import Distances
-from recover.decoding.ledger import Ledger
-from recover.decoding.problem import FamilyProblem
 from tests import brute
 from tests.decoding_cases import TINY, promised, random_case
 from verifiers.deadline import Deadline
+from verifiers.uniqueness.ledger import Ledger
+from verifiers.uniqueness.problem import FamilyProblem
 
 TRIPLED = np.repeat(np.eye(5, dtype=int), 3, axis=0)
 ROBUST = dk.CoverFree(t=2, margin=3)

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 import designkit as dk
 import recover
-from recover.decoding import bounding, exact, reduction, splitting
 from recover.decoding.decoder import Decoder
 from tests import brute
 from tests.decoding_cases import (
@@ -19,6 +18,7 @@ from tests.decoding_cases import (
 )
 from verifiers.deadline import Deadline
 from verifiers.errors import OutOfTime
+from verifiers.uniqueness import bounding, exact, reduction, splitting
 
 STATUSES = {"unique", "ambiguous", "inconsistent"}
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from recover.decoding.problem import FamilyProblem
-from recover.decoding.search import Effort, search, single_changes
+from recover.decoding.search import Effort, search
 from tests.decoding_cases import planted_case
 from verifiers.deadline import Deadline
+from verifiers.uniqueness.problem import FamilyProblem, single_changes
 
 
 @pytest.fixture(scope="module")

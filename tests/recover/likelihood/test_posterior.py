@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from recover.families import as_family
 from recover.likelihood.chain import Sampler
 from recover.likelihood.data import Data
 from recover.likelihood.model import BayesianModel, Parameters
 from recover.likelihood.observations import PROBIT, Binary, Gaussian
 from recover.likelihood.priors import Prior, Slab
 from verifiers.deadline import Deadline
+from verifiers.verdict import as_family
 
 SAMPLES = 20_000
 SIZES = Slab.log_cauchy(1.0, 0.6, 3, 3)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import designkit as dk
 import recover
 from recover import papers
-from recover.families import as_family
 from recover.papers import Occurrences
 from tests import brute
+from verifiers.verdict import as_family
 
 N = 5
 SQUARE = ((0,), (0, 1), (0, 1, 2), (0, 2))

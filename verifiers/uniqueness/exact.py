@@ -6,18 +6,16 @@ from functools import cache
 
 import numpy as np
 
-from recover.decoding.ledger import Ledger
-from recover.decoding.problem import EMPTY, FamilyProblem, size
-from recover.decoding.reduction import affordable_columns, reduced, score_weights, tolerance
-from recover.decoding.search import single_changes
-from recover.decoding.splitting import stretches
-from recover.decoding.tree import NOT_STARTED, WALK, new_tree
-from recover.families import as_family
 from verifiers.bits import pack_columns
 from verifiers.deadline import Deadline
 from verifiers.errors import OutOfTime
 from verifiers.matrix import as_binary, from_rows
-from verifiers.verdict import Family
+from verifiers.uniqueness.ledger import Ledger
+from verifiers.uniqueness.problem import EMPTY, FamilyProblem, single_changes, size
+from verifiers.uniqueness.reduction import affordable_columns, reduced, score_weights, tolerance
+from verifiers.uniqueness.splitting import stretches
+from verifiers.uniqueness.tree import NOT_STARTED, WALK, new_tree
+from verifiers.verdict import Family, as_family
 
 _BATCH = 1024
 _NO_LIMIT = 2**62

@@ -18,9 +18,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY
 from verifiers.bits import ONE, ZERO
 from verifiers.compiled import lowest_bit, subroutine
+from verifiers.uniqueness.problem import EMPTY
 
 # One level of the stack: a set in progress, after ``column`` joined it.
 LEVEL = np.dtype(

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recover.decoding.branching import advance
-from recover.decoding.problem import EMPTY
-from recover.decoding.tree import FINISHED, Tree
 from verifiers.bits import ONE
 from verifiers.deadline import cores
+from verifiers.uniqueness.branching import advance
+from verifiers.uniqueness.problem import EMPTY
+from verifiers.uniqueness.tree import FINISHED, Tree
 
 _STEPS_PER_TURN = 10_000_000  # about 15 ms, after which the caller can look at the clock
 _PARTS_PER_CORE = 4  # many parts end early in their turn, and no core should then wait

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recover.decoding.problem import FamilyProblem, column_sums
+from verifiers.uniqueness.problem import FamilyProblem, column_sums
 
 RELATIVE_TOLERANCE = 1e-9
 

@@ -1,4 +1,4 @@
-"""The one problem that every step of the decoder works on."""
+"""The one problem that every step of the exact decoder works on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -73,6 +73,25 @@ def items(family: Family) -> list[int]:
 def size(family: Family) -> int:
     """The sizes of the sets, summed."""
     return sum(map(len, family))
+
+
+def single_changes(problem: FamilyProblem, family: Family) -> np.ndarray:
+    """``[set, column]``: the change in cost if that set gains the column or, holding it, loses it.
+
+    Limits on the sizes of sets are not applied.
+    """
+    matrix, costs = problem.matrix, problem.costs
+    rows, count = np.arange(len(costs)), counts(matrix, family)
+    now = costs[rows, count]
+    up = costs[rows, np.minimum(count + 1, problem.components)] - now
+    down = costs[rows, np.maximum(count - 1, 0)] - now
+    hits = np.array([counts(matrix, [[column] for column in columns]) for columns in family])
+    changes = column_sums(matrix, up * (hits == 0))
+    for owner, columns in enumerate(family):
+        for column in columns:
+            own = matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
+            changes[owner, column] = down[own[hits[owner, own] == 1]].sum()
+    return changes
 
 
 def column_sums(matrix: Matrix, weights: np.ndarray) -> np.ndarray:

@@ -6,11 +6,11 @@ its own stack, so that it can pause for the clock and resume.
 
 import numpy as np
 
-from recover.decoding.bounding import choose, missed_weight
-from recover.decoding.problem import EMPTY
-from recover.decoding.tree import NOT_STARTED, Tree, open_stage, weigh
 from verifiers.bits import ONE
 from verifiers.compiled import kernel, lowest_bit, popcount, subroutine
+from verifiers.uniqueness.bounding import choose, missed_weight
+from verifiers.uniqueness.problem import EMPTY
+from verifiers.uniqueness.tree import NOT_STARTED, Tree, open_stage, weigh
 
 
 @kernel

@@ -13,10 +13,10 @@ import math
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY
-from recover.decoding.tree import Tree, weigh
 from verifiers.bits import ONE, ZERO
 from verifiers.compiled import lowest_bit, popcount, subroutine
+from verifiers.uniqueness.problem import EMPTY
+from verifiers.uniqueness.tree import Tree, weigh
 
 # With so few slots left, giving up the columns of largest gain soon makes the bound on gains fail.
 _FEW_SLOTS = 5

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from recover.decoding.problem import EMPTY, FamilyProblem, size
-from recover.decoding.reduction import tolerance
-from recover.families import as_family
-from verifiers.verdict import Family
+from verifiers.matrix import counts
+from verifiers.uniqueness.problem import EMPTY, FamilyProblem, size
+from verifiers.uniqueness.reduction import tolerance
+from verifiers.verdict import Family, as_family
 
 _MOST_LISTED = 2
 
@@ -72,3 +72,17 @@ class Ledger:
         self.listed: dict[Family, None] = {}
         self.certain = np.ones(self.problem.columns, bool)
         self.possible = np.zeros(self.problem.columns, bool)
+
+
+def needed_distance(ledger: Ledger) -> int:
+    """Any family whose counts differ from the best one's in this many rows is no rival.
+
+    At most, it mends every row that the best family gets wrong, and then differs where that is
+    cheapest: first in the rows that have no result.
+    """
+    problem = ledger.problem
+    others = problem.costs.copy()
+    others[np.arange(len(others)), counts(problem.matrix, ledger.best)] = np.inf
+    changes = np.sort(others.min(axis=1) - problem.row_costs(ledger.best))
+    within = ledger.cost + np.cumsum(changes) <= ledger.limit + tolerance(problem, ledger.limit)
+    return int(np.flatnonzero(within).max(initial=-1)) + 2
