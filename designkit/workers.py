@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+from designkit.startup import collect_garbage_seldom
 from verifiers.deadline import cores
 from verifiers.errors import InputError, whole_number
 
@@ -39,7 +40,7 @@ def workers(jobs: int | None, scheduler: str | None, brief: bool) -> Iterator[Wo
         backend = "threading" if brief else "loky"
         settings = {"return_as": "generator", "batch_size": 1, "pre_dispatch": "n_jobs"}
         if not brief:
-            settings |= {"initializer": _die_with, "initargs": (os.getpid(),)}
+            settings |= {"initializer": _start_worker, "initargs": (os.getpid(),)}
         # After Ctrl-C, joblib would advise the user on the results that were left unused.
         warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
         try:
@@ -66,10 +67,11 @@ def _deaf() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _die_with(parent: int) -> None:
-    """The workers of a killed search would otherwise wait minutes for their next trial."""
+def _start_worker(parent: int) -> None:
+    collect_garbage_seldom()
 
     def watch() -> None:
+        """The workers of a killed search would otherwise wait minutes for their next trial."""
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)

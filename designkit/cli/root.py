@@ -1,7 +1,5 @@
 """The ``designkit`` command: finds its subcommands, and turns errors into one line."""
 
-import atexit
-import gc
 import io
 import logging
 import os
@@ -11,6 +9,7 @@ from pkgutil import resolve_name
 
 import click
 
+from designkit.startup import collect_garbage_seldom
 from verifiers.errors import InputError
 
 # Command modules import only click at the top, so that listing them all stays quick.
@@ -98,9 +97,7 @@ def main() -> None:
     """The installed entry point."""
     # No command multiplies large dense matrices, and starting BLAS threads slows every one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Collecting garbage among numba's many objects, on import and on exit, slows short runs.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_garbage_seldom()
     # Whatever keeps its work on Ctrl-C does so too when a scheduler ends the job.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
