@@ -22,7 +22,7 @@ _CANDIDATES, _CHOSEN = 4000, 400  # in one batch
 
 
 @dataclass(frozen=True)
-class Audit:
+class BoundaryAudit:
     """Of the vector ``target``, where a share ``outliers`` of the answers are coin tosses."""
 
     learner: ClassifierLearner

@@ -18,7 +18,7 @@ from recover.likelihood.model import Parameters
 from recover.likelihood.tuning import LEAST_OUTLIERS, MISFIT
 from recover.models import MLR
 from recover.papers.signs import queries_on, union_of
-from recover.vectors.auditing import Audit
+from recover.vectors.auditing import BoundaryAudit
 from recover.vectors.classifiers import ClassifierLearner
 from recover.vectors.posterior import ValueDraws, ValueLearner
 from recover.vectors.regressions import RegressionLearner
@@ -140,12 +140,13 @@ class SequentialLearner:
                 return "coefficients larger than epsilon may be missing from the supports"
         return ""
 
-    def _audits(self, learner: ClassifierLearner) -> list[Audit]:
+    def _audits(self, learner: ClassifierLearner) -> list[BoundaryAudit]:
         """A second vector nearby passes for flips, so the supports' rate of them is the limit."""
         most = 2 * self.found.flip_interval[1] if self.found.flip_interval else 1.0
         outliers = max(min(self.draws.last.outliers, most), LEAST_OUTLIERS)
         return [
-            Audit(learner, self.draws, j, self.epsilon, outliers) for j in range(len(learner.held))
+            BoundaryAudit(learner, self.draws, j, self.epsilon, outliers)
+            for j in range(len(learner.held))
         ]
 
     @property
