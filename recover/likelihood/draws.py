@@ -61,7 +61,7 @@ class Draws:
 
     @property
     def confidence(self) -> float:
-        """The family's share of the draws, or less if rivals too rare to be drawn add up."""
+        """The family's share of the draws, or less if others too rare to be drawn add up."""
         return min(len(self.matching) / len(self.families), math.exp(-self.inclusion_errors.sum()))
 
     @property
@@ -88,6 +88,20 @@ class Draws:
         """The family's last draw, from which another chain can go on."""
         return self.parameters(self.matching[-1])
 
+    def relabelled(self) -> "Draws":
+        """With each draw's components matched to the last draw's, so that means make sense.
+
+        Vectors of one support can trade places in a chain. The averages stay as they are.
+        """
+        from scipy.optimize import linear_sum_assignment
+
+        vectors = np.concatenate([self.values, self.intercepts[:, :, None]], axis=2)
+        gaps = ((vectors[-1, :, None] - vectors[:, None]) ** 2).sum(axis=3)
+        orders = np.array([linear_sum_assignment(each)[1] for each in gaps])
+        at = np.arange(len(orders))[:, None], orders
+        names = "values", "intercepts", "weights", "noise"
+        return replace(self, **{name: getattr(self, name)[at] for name in names})
+
     def solid(self) -> Parameters:
         """The same without the coordinates that may be in no vector at all."""
         last = self.last()
@@ -104,7 +118,7 @@ class Recorder:
         self._rest: list[tuple[np.ndarray | float, ...]] = []
         self._thresholds: list[np.ndarray] = []
         self._sums: np.ndarray | float = 0.0
-        self._pair_doubts: list[np.ndarray] = []
+        self._pair_errors: list[np.ndarray] = []
 
     def add(self, state: ChainState, pair_errors: np.ndarray | None) -> None:
         held = np.flatnonzero(state.values[:, :-1].any(axis=0))
@@ -118,7 +132,7 @@ class Recorder:
         self._sums = self._sums + np.array(
             (state.inclusion, state.inclusion_errors, state.positive)
         )
-        self._pair_doubts += [] if pair_errors is None else [pair_errors]
+        self._pair_errors += [] if pair_errors is None else [pair_errors]
 
     def draws(self, state: ChainState, free_weights: bool) -> Draws:
         columns = np.unique(np.concatenate([held for held, _ in self._values]))
@@ -126,9 +140,9 @@ class Recorder:
         for target, (held, draw) in zip(values, self._values, strict=True):
             target[:, np.searchsorted(columns, held)] = draw
         inclusion, inclusion_errors, positive = np.asarray(self._sums)[:, :, :-1] / len(values)
-        if self._pair_doubts:
+        if self._pair_errors:
             inclusion_errors = np.maximum(
-                inclusion_errors, np.mean(self._pair_doubts, axis=0)[:, :-1]
+                inclusion_errors, np.mean(self._pair_errors, axis=0)[:, :-1]
             )
         intercepts, weights, noise, tail, outliers, logs = map(
             np.array, zip(*self._rest, strict=True)

@@ -86,6 +86,8 @@ def with_estimates(
     for columns, support in zip(only, supports, strict=True):
         columns[: len(support)] = support
     draws = sampler.chain(last, only).draw(_BLOCKS)
+    if len(set(supports)) < len(supports):
+        draws = draws.relabelled()
     scales = lengths(sampler.model, draws.values)
     values = np.zeros((*scales.shape, len(last.columns)))
     values[:, :, np.searchsorted(last.columns, draws.columns)] = draws.values / scales[:, :, None]

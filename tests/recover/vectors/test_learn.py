@@ -107,6 +107,14 @@ def test_regressions_that_the_noise_hides_from_each_other_are_within_the_resolut
     assert len(found.vectors) == 1 and found.resolution > 0.3
 
 
+def test_regressions_that_differ_in_one_value_are_not_averaged():
+    oracle = Oracle(vectors := [[1, -1, 0], [1.02, -1, 0]], MLR(sigma=0.1))
+    found = learn_vectors(oracle, 3, model=MLR(), epsilon=0.005)
+    assert found.status == "confident" and within_bounds(found, vectors)
+    firsts = sorted(first for first, _ in found.support_result.coefficients)
+    assert firsts == pytest.approx([1, 1.02], abs=0.001)
+
+
 def test_regressions_cost_little_more_than_their_supports():
     oracle = Oracle(vectors := FAMILIES["cancelling"], MLR(sigma=1))
     found = learn(vectors, oracle, model=MLR(), method="likelihood", epsilon=0.02)
