@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtrs
 from scipy.special import ndtri
 
+from recover.fitting.leaps import traded
 from recover.fitting.newton import Mode
 from recover.fitting.search import CLEAR
 from recover.fitting.selection import Additions
@@ -73,9 +74,9 @@ def collapsed(task: FitTask, mode: Mode) -> Iterator[str]:
     for j, (size, least) in enumerate(zip(_rows_of(mode), _rows_needed(task, mode), strict=True)):
         if size < least:
             yield f"component {j + 1} collapses on too few rows, about {size:.0f}"
-        elif task.noisy and mode.parameters.noise[j] < 1e-5 and mode.components > 1:
+        elif task.noisy and mode.components > 1:
             distinct = len(np.unique(task.table.y[mode.rows.responsibilities[j] > 0.5]))
-            if distinct <= least / 2:
+            if distinct <= (least / 2 if mode.parameters.noise[j] < 1e-5 else 1):
                 yield f"component {j + 1} collapses on rows that repeat the same few values"
 
 
@@ -91,6 +92,16 @@ def about_twins(task: FitTask, mode: Mode) -> Iterator[str]:
                 "whose noise is not normal"
             )
             return
+
+
+def about_trades(task: FitTask, mode: Mode, names: Sequence[str]) -> Iterator[str]:
+    """Columns of two values, at which it is open which rows of one belong with the other's."""
+    even = {c for c, other in traded(task, mode) if other.evidence > mode.evidence - 1.5 * CLEAR}
+    if even:
+        yield (
+            f"the effects of {_listed(sorted(even), names)} are not identified: at one of two "
+            "values, two components could trade their rows and fit as well"
+        )
 
 
 def about_components(evidence: dict[int, float], chosen: int, stated: bool) -> Iterator[str]:

@@ -131,7 +131,7 @@ def fit_mixture(
     # The matrices are small, and waking BLAS's threads for each made a fit several times slower.
     with _thread_pools().limit(limits=1, user_api="blas"):
         search = FitSearch(task)
-        mode = search.choose() if components is None else search.check(components)
+        mode = search.best(components)
         modes = sorted(search.modes.items())
         evidence = {count: other.evidence - mode.evidence for count, other in modes}
         return _described(task, kind, mode, evidence, components is not None, names)
@@ -225,6 +225,7 @@ def _described(
         *diagnostics.about_columns(task, added, mode, names),
         *diagnostics.about_rows(task, mode),
         *diagnostics.about_twins(task, mode),
+        *diagnostics.about_trades(task, mode, names),
         *diagnostics.about_components(evidence, mode.components, stated),
         *[f"the model does not fit (p = {p_value:.1g}): {finding}"] * bool(finding),
         *diagnostics.about_supports(task, mode, added, inclusion, names),

@@ -35,6 +35,7 @@ def _tests(
     strengths = np.abs(parameters.coefficients).max(axis=0)
     columns = np.argsort(-strengths)[: min(np.count_nonzero(strengths), _MOST_COLUMNS)]
     labels, linear = [names[column] for column in columns], task.table.columns(columns)
+    wild, tamed = task.table.tamed()
     for j in range(mode.components):
         share, label = rows.responsibilities[j], f"component {j + 1}"
         if mode.components > 1:
@@ -49,6 +50,9 @@ def _tests(
         bends = _beyond(np.vstack([squares, predictor * squares[0]]), own, information)
         findings = [f"{label} is not linear in {name}" for name in (*about, about[0])]
         yield _scores(share * rows.slopes[j], bends, share * information, not task.noisy), findings
+        findings = [f"a few wild values of {names[column]} hide its effect" for column in wild]
+        bulk = _beyond(tamed, own, information)
+        yield _scores(share * rows.slopes[j], bulk, share * information, not task.noisy), findings
         if task.noisy:
             trends = _beyond(np.vstack([features, squares]), np.ones((1, len(share))), share)
             findings = [f"the noise of {label} changes with {name}" for name in about * 2]

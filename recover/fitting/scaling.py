@@ -1,12 +1,16 @@
 """A table in standard units, so that nothing later depends on the units of a column or of y."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 _CONSTANT = 1e-13  # a spread below this share of a column's size is rounding
 _WILD = 10.0  # beyond so many median deviations, a standard deviation reflects only outliers
+_SAMPLED_ROWS = 200  # enough to show a strong correlation, or a column of two values
+_MOST_SAMPLED = 3000  # columns; comparing all pairs of more would take longer than a fit
+_MOST_PICKED = 200  # pairs or columns, of which the clearest are kept
 
 
 class ScaledTable:
@@ -86,6 +90,48 @@ class ScaledTable:
         """The products of the chosen columns with each other."""
         columns, offsets = self._columns[chosen], self._offsets[chosen]
         return columns @ columns.T - self.rows * np.outer(offsets, offsets)
+
+    def correlated_pairs(self, least: float) -> np.ndarray:
+        """[pair, 2]: columns with their closest one, if they correlate this strongly."""
+        partners, strengths = self._partners
+        strong = np.argsort(-strengths)[: min(np.count_nonzero(strengths > least), _MOST_PICKED)]
+        return np.unique(np.sort(np.column_stack([strong, partners[strong]])), axis=0)
+
+    def two_valued(self, among: np.ndarray) -> list[int]:
+        """Those of these columns that have two values."""
+        if len(self._sample):
+            among = among[(np.diff(np.sort(self._sample[among])) != 0).sum(axis=1) < 2]
+        chosen = among[self.usable[among]][:_MOST_PICKED].tolist()
+        return [column for column in chosen if len(np.unique(self.columns([column]))) == 2]
+
+    def tamed(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns whose spread comes from a few wild values, and each with those cut back."""
+        medians = np.median(self._sample, axis=1, keepdims=True)
+        typical = np.median(np.abs(self._sample - medians), axis=1, keepdims=True)
+        wild = np.flatnonzero((typical > 0) & (_WILD * typical < 1))[:_MOST_PICKED]
+        reach = _WILD / 2 * typical[wild]
+        return wild, (self.columns(wild) - medians[wild]).clip(-reach, reach) / reach
+
+    @cached_property
+    def _sample(self) -> np.ndarray:
+        """Evenly spaced rows of every column, dense; or of none, if there are too many."""
+        count, step = self.n * (self.n <= _MOST_SAMPLED), -(-self.rows // _SAMPLED_ROWS)
+        sample = self._columns[:count, ::step]
+        return (
+            sample
+            if isinstance(sample, np.ndarray)
+            else sample.toarray() - self._offsets[:count, None]
+        )
+
+    @cached_property
+    def _partners(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's closest other, and the size of their correlation."""
+        if len(self._sample) < 2:
+            return np.zeros(0, int), np.zeros(0)
+        units = self._sample / _or_one(np.linalg.norm(self._sample, axis=1))[:, None]
+        sizes = np.abs(units @ units.T)
+        np.fill_diagonal(sizes, 0)
+        return sizes.argmax(axis=1), sizes.max(axis=1)
 
     def in_user_units(self, values: np.ndarray) -> np.ndarray:
         """Coefficients, with the intercept last along the last axis, for the table as given."""

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recover.fitting.leaps import traded, with_joint_columns
 from recover.fitting.newton import Mode, climb
 from recover.fitting.sampling import explore
 from recover.fitting.selection import select
@@ -30,6 +31,7 @@ _PASSES = (0.02, 0.08, 0.4)  # shares of the attempts, for each number of compon
 _AGREEING = 2  # attempts that end at the best mode, after which a better one is unlikely
 _LOOKS = 4  # attempts before one more component is given up; a merger hides from about half
 _GLANCE = 4  # Newton steps, within which a component that is needed shows a gain
+_MOST_LEAPS = 3  # one for each of a few columns
 _EAGERNESS = 4.0  # log odds; without a sampler, a classifier's search must try unlikely columns
 
 
@@ -40,9 +42,23 @@ class FitSearch:
         self.task, self.modes = task, dict[int, Mode]()
         self._tried, self._agreeing = Counter[int](), Counter[int]()
         self._starts = Starts(task)
-        self.modes[1] = self._attempt(self._starts.pooled(), patient=False)
+        self.modes[1] = with_joint_columns(
+            task, self._attempt(self._starts.pooled(), patient=False)
+        )
 
-    def choose(self) -> Mode:
+    def best(self, components: int | None) -> Mode:
+        """The best fit with so many components, or any number. A leap renews the search."""
+        for _ in range(_MOST_LEAPS):
+            mode = self._choose() if components is None else self._check(components)
+            if mode.components == 1 or self.task.deadline.expired:
+                return mode
+            leaps = [with_joint_columns(self.task, mode), *(m for _, m in traded(self.task, mode))]
+            if (leap := max(leaps, key=lambda leap: leap.evidence)).evidence < mode.evidence + 1:
+                return mode
+            self._record(mode := leap)
+        return mode
+
+    def _choose(self) -> Mode:
         """The best fit with any number of components.
 
         A hard table gets several passes, so that a wrong number does not use up the attempts. Where
@@ -77,7 +93,7 @@ class FitSearch:
                 best = mode if mode.evidence > best.evidence else best
         return best
 
-    def check(self, components: int) -> Mode:
+    def _check(self, components: int) -> Mode:
         """The best fit with so many components, after a look at one fewer and one more."""
         mode = self.best_with(components)
         if self.task.each_support_stated:

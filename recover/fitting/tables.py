@@ -12,6 +12,7 @@ from recover.fitting.result import Kind
 from verifiers.errors import InputError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?", "."}
+_LOGICAL = {"true", "false"}
 _COUNTERS = {"", "id", "index", "row", "rownames", "unnamed: 0"}
 
 
@@ -44,6 +45,8 @@ def read_observations(
         table.refuse_long_lines()
         if not table.body:
             raise InputError("there are no rows below the header")
+        if _is_a_row(table.header):
+            raise InputError("its first line holds only numbers; put a line of names above it")
         names = [name or f"column {at}" for at, name in enumerate(table.header, 1)]
         if place in (chosen := list(dict.fromkeys(map(table.find, columns)))):
             raise InputError(f"{names[place]!r} cannot be both the target and a column to fit on")
@@ -53,8 +56,32 @@ def read_observations(
             raise InputError(f"besides {names[place]!r}, no column holds numbers")
         y, classes = _target(table, place, kind)
         left_out = [names[at] for at in sorted({*offered} - {*used}) if table.values(at)]
-        X = _numbers(table, used)
+        X = _design(table, used)
     return TableData(X, y, [names[at] for at in used], names[place], classes, table.lines, left_out)
+
+
+def _is_a_row(header: Sequence[str]) -> bool:
+    """Names that are all numbers, such as positions or wavelengths, rise."""
+    values = [number(cell) for cell in header]
+    return None not in values and not (np.diff(np.array(values)) > 0).all()
+
+
+def _is_logical(table: Table, place: int) -> bool:
+    return table.body[0][place].casefold() in _LOGICAL and all(
+        cell.casefold() in _LOGICAL or cell.casefold() in _MISSING for cell in table.values(place)
+    )
+
+
+def _design(table: Table, places: list[int]) -> np.ndarray:
+    logical = [place for place in places if _is_logical(table, place)]
+    if not logical:
+        return _numbers(table, places)
+    _refuse_missing(table, logical)
+    X, is_logical = np.empty((len(table.body), len(places))), np.isin(places, logical)
+    X[:, is_logical] = np.transpose([np.char.lower(table.column(at)) == "true" for at in logical])
+    if others := [place for place in places if place not in logical]:
+        X[:, ~is_logical] = _numbers(table, others)
+    return X
 
 
 def _is_measured(table: Table, place: int) -> bool:
@@ -63,6 +90,8 @@ def _is_measured(table: Table, place: int) -> bool:
         numbers = [number(cell) for cell in table.column(place)]
         if None not in numbers and (np.diff(np.array(numbers)) > 0).all():
             return any(value % 1 for value in numbers if value)
+    if _is_logical(table, place):
+        return True
     first = number(table.body[0][place])
     return first is not None or any(number(cell) is not None for cell in table.values(place))
 

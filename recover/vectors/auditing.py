@@ -78,12 +78,11 @@ class BoundaryAudit:
         predictors = pool @ mean[:, :-1].T + mean[:, -1]
         # The deviation of a query's product with a random unit vector at right angles to each one
         sizes = np.sqrt(pool**2 @ held.T / np.maximum(held.sum(axis=1) - 1, 1))
-        noise = np.hypot(_NOISE_DEVIATION * self.draws.last.noise, _TOLERATED * self.radius * sizes)
-        own = ndtr(predictors / noise)
-        size = _ENTRY * self.scale if outside else sizes[:, self.target]
-        moved = ndtr(
-            predictors[:, self.target] / np.hypot(noise[:, self.target], self.radius * size)
-        )
+        if outside:
+            sizes = np.maximum(sizes, _ENTRY * self.scale)
+        reach = self.radius * sizes
+        noise = np.hypot(_NOISE_DEVIATION * self.draws.last.noise, _TOLERATED * reach)
+        own, moved = ndtr(predictors / noise), ndtr(predictors / np.hypot(noise, reach))
         near = own @ self.draws.weights
-        far = near + share * (moved - own[:, self.target])
+        far = near + share * (moved - own)[:, self.target]
         return tuple((1 - self.outliers) * rates + self.outliers / 2 for rates in (near, far))

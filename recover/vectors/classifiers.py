@@ -26,6 +26,7 @@ _WIDTH = 12.0
 _LEAPS = 0.25  # the share of steps with any width up to the whole sphere, to escape a false mode
 _DOUBT = 3.0  # a third of the queries are aimed as if the posterior were so many times wider
 _SLACK = 2.0  # on the bounds; a run of misleading answers leaves a far mode that few draws visit
+_FURTHER_OUTLIERS = 0.15  # a little over what is reported as a misfit
 _SIGNAL = 100  # an entry's size, in noise levels
 _SLOW = 15  # times a round's effort; by then it is noise that holds the error up, if there is any
 _TRIALS = 9  # in one slice step; they shrink the interval about 50 times
@@ -103,12 +104,14 @@ def _shrinking(random: np.random.Generator) -> np.ndarray:
 
 class ClassifierLearner(ValueLearner):
     most_queries, needs_confirming = 40_000, True
-    scale = 1.0
+    scale, _most_outliers = 1.0, 1.0
 
     def first_draws(self, X: np.ndarray, y: np.ndarray, start: Parameters) -> ValueDraws:
         start = _of_unit_length(start)
         # Entries of 1, unless noise or an intercept would drown them
         self.scale = max(1.0, _SIGNAL * start.noise.max(), 2 * np.abs(start.intercepts).max())
+        # Opposite vectors answer like one with many flips, which the supports have ruled out.
+        self._most_outliers = _FURTHER_OUTLIERS + 2 * start.outliers
         free = np.column_stack([self.held, np.ones(len(self.held))])
         # Draws with a diagonal covariance, as the intercept may be known far better than the rest
         steps = np.diag(np.linspace(0.1, 0.2, free.shape[1]))[:, None] * free
@@ -210,6 +213,7 @@ class ClassifierLearner(ValueLearner):
             most_noise=1e3 * self.scale,
             noise_spread=1.0,
             least_outliers=tuning.LEAST_OUTLIERS,
+            most_outliers=min(model.prior.most_outliers, self._most_outliers),
         )
         return replace(model, prior=prior)
 

@@ -63,8 +63,8 @@ class SequentialLearner:
         self.members = np.array([np.isin(self.union, support) for support in found.supports])
         # Where a coefficient that matters may have been missed, a classifier is tried on the whole
         # union. A regression's sampler adds coordinates by itself.
-        self.is_coarse = (found.smallest_coefficient or 0) > epsilon and not self.is_regression
-        held = self.members | self.is_coarse
+        coarse = (found.smallest_coefficient or 0) > epsilon and not self.is_regression
+        held = self.members | coarse
         kind = RegressionLearner if self.is_regression else ClassifierLearner
         self.learner: ValueLearner = kind(problem, held, np.random.default_rng([problem.seed, 2]))
         self.resolution: float | None = None
@@ -134,15 +134,26 @@ class SequentialLearner:
 
     def _audit_outside(self, learner: ClassifierLearner) -> str:
         """The search for the supports may have been too coarse for a coefficient that matters."""
-        for audit in self._audits(learner) if self.is_coarse and not self.tail else ():
+        if self.found.smallest_coefficient == 0 or self.tail > self.epsilon / 3:
+            return ""
+        # The audit needs the boundary's place, and a single coefficient's bound says nothing of it.
+        for _ in range(_MOST_ROUNDS // 4):
+            room = min(audit.radius * audit.scale for audit in self._audits(learner))
+            if self.draws.intercept_bounds(self.failure).max() <= room / 2:
+                break
+            self.draws = self._round(self.draws, last=False)[0]
+        for audit in self._audits(learner):
             ask, share = partial(self._ask_densely, audit.scale), self.draws.weights[audit.target]
-            if not audit.passes(share, self.failure, ask, outside=True):
+            # Its few answers are cheap, and a run of flips can fail it once.
+            if not any(audit.passes(share, self.failure / 2, ask, outside=True) for _ in range(2)):
                 return "coefficients larger than epsilon may be missing from the supports"
         return ""
 
     def _audits(self, learner: ClassifierLearner) -> list[BoundaryAudit]:
         """A second vector nearby passes for flips, so the supports' rate of them is the limit."""
-        most = 2 * self.found.flip_interval[1] if self.found.flip_interval else 1.0
+        stated = getattr(self.problem.model, "flip", None) or 0.0
+        interval = self.found.flip_interval
+        most = 2 * interval[1] if interval else max(2 * stated, self.start.outliers)
         outliers = max(min(self.draws.last.outliers, most), LEAST_OUTLIERS)
         return [
             BoundaryAudit(learner, self.draws, j, self.epsilon, outliers)

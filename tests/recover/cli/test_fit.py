@@ -35,6 +35,19 @@ def test_a_table_as_people_save_it(cli, table, tmp_path):
     assert done.json == clean and "column 1, site" in done.err
 
 
+def test_logical_columns_count_as_0_and_1(cli, table):
+    fits = []
+    for kind in (int, bool):
+        table[0].assign(f=(table[0].f > 0).astype(kind)).to_csv("table.csv", index=False)
+        fits.append(cli(FIT, "--json").json)
+    assert fits[0] == fits[1]
+
+
+def test_a_table_without_a_header_loses_no_row(cli, table):
+    table[0].to_csv("table.csv", index=False, header=False)
+    assert "only numbers" in cli("mixture fit table.csv --target 7").err
+
+
 def test_two_values_are_classes(cli, table):
     table[0].assign(y=np.where(table[0].a > 0, "Sick", "healthy")).to_csv("table.csv", index=False)
     done = cli(FIT, "--column a --column b --plot fit.svg")

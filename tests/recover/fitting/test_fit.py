@@ -136,6 +136,34 @@ def test_noise_that_is_not_normal_gives_no_confident_components(noise):
     assert fit_mixture(*two_lines(rows=400, noise=noise)).status == "uncertain"
 
 
+@pytest.mark.parametrize(("weight", "status"), [(0.5, "uncertain"), (0.75, "confident")])
+def test_parallel_components_of_like_weight_leave_a_dummys_effect_open(weight, status):
+    random = np.random.default_rng(0)
+    dummy, u = 1.0 * (random.random(300) < 0.5), random.standard_normal(300)
+    y = u + 4 * (random.random(300) < weight) + 2 * dummy + 0.3 * random.standard_normal(300)
+    fit = fit_mixture(np.c_[dummy, u], y)
+    assert fit.status == status
+    assert "x0 are not identified" in fit.note or fit.coef[:, 0] == pytest.approx([2, 2], abs=0.3)
+
+
+@pytest.mark.parametrize(("idle", "supports"), [(0, "all"), (0, None), (300, None)])
+def test_columns_that_matter_only_by_their_difference(idle, supports):
+    random = np.random.default_rng(0)
+    admitted = random.integers(0, 3650, 200)
+    X = np.c_[admitted, admitted + random.integers(3, 12, 200), random.normal(size=(200, idle))]
+    fit = fit_mixture(X, X[:, 1] - X[:, 0] + random.normal(0, 0.3, 200), supports=supports)
+    assert fit.supports == ((0, 1),) and fit.coef[0, :2] == pytest.approx([-1, 1], abs=0.05)
+
+
+def test_a_code_for_missing_values_gives_no_confident_fit():
+    X, y = two_lines()
+    coded = np.arange(200) < 5
+    assert "same few values" in fit_mixture(X, np.where(coded, -999, y.round(2))).note
+    y = X[:, 0] + X[:, 1] + 0.3 * X[::-1, 2]
+    X[0, 0] = -999
+    assert "wild values of x0" in fit_mixture(X, y).note
+
+
 def test_a_coefficient_that_barely_shows_casts_doubt_on_the_supports():
     X, y = two_lines(n=30)
     assert fit_mixture(X, y).status == "confident"
