@@ -106,7 +106,7 @@ def test_the_planner_uses_stored_proofs():
         14,
         14,
     ) and "stored proof" in plan.lower_bound.reason
-    assert [dk.plan(TWO, m=m).most_columns for m in (10, 13, 15, 17)] == [13, 26, 42, 68]
+    assert [dk.plan(TWO, m=m).most_columns for m in (10, 13, 14, 15, 17)] == [13, 26, 28, 42, 68]
     with pytest.raises(dk.Impossible):
         dk.plan(dk.Separable(t=3), n=27, m=13)  # it would be 2-disjunct
 

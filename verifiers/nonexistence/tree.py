@@ -39,6 +39,10 @@ Labeller = Callable[[Level, Lists, Walk, np.ndarray], int]
 """Runs the walk over some parents, and gives its outcome."""
 
 
+class _Overflow(GaveUp):
+    """Some parents have more children than a walk may hold."""
+
+
 class ResidualTree:
     """A matrix is a line of columns, padded with ``UNUSED``. A tree serves one thread."""
 
@@ -65,7 +69,20 @@ class ResidualTree:
             yield from matrices
             return
         for start in range(0, len(matrices), _BATCH):
-            children = self._children(height, matrices[start : start + _BATCH], labeller)
+            yield from self._descendants(height, matrices[start : start + _BATCH], labeller)
+
+    def _descendants(
+        self, height: int, parents: np.ndarray, labeller: Labeller
+    ) -> Iterator[np.ndarray]:
+        """A batch whose children do not fit in memory is taken in halves."""
+        try:
+            children = self._children(height, parents, labeller)
+        except _Overflow:
+            if len(parents) == 1:
+                raise
+            for half in np.array_split(parents, 2):
+                yield from self._descendants(height, half, labeller)
+        else:
             yield from self.designs(height + 1, children, labeller)
 
     def _children(self, height: int, parents: np.ndarray, labeller: Labeller) -> np.ndarray:
@@ -76,7 +93,7 @@ class ResidualTree:
             if (outcome := labeller(level, self._lists, walk, parents)) != FULL:
                 break
             if walk.children.size > _MOST_CELLS:
-                raise GaveUp("there are too many partial designs")
+                raise _Overflow("there are too many partial designs")
             self._walks[height] = empty_walk(level, 4 * len(walk.children))
         if outcome in (INVALID, OUT_OF_LABELS):
             raise InputError("the proof leaves out a branch that it does not rule out")

@@ -3,6 +3,7 @@ import zlib
 from collections import Counter
 from itertools import permutations
 from math import factorial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -90,7 +91,7 @@ def test_no_penalty_or_split_into_cubes_loses_a_design(monkeypatch):
     expected = cubes.survey(case, Deadline(), first_only=False).designs
     monkeypatch.setattr(tree, "_WIDE", 8)
     monkeypatch.setattr(tree, "_BATCH", 3)
-    monkeypatch.setattr(tree, "_FIRST_ROOM", 2)
+    monkeypatch.setattr(tree, "_FIRST_ROOM", 1024)
     for penalty in (0, 6, 11):
         cuts = replace(proved_cuts(case), penalty=penalty)
         assert cubes.survey(case, Deadline(), first_only=False, cuts=cuts).designs == expected
@@ -180,6 +181,17 @@ def test_an_interrupted_search_resumes_to_the_same_proof(tmp_path, monkeypatch):
     found = classify(TWO, 21, 12, checkpoint=log, jobs=2)
     assert (found.complete, found.resumed, found.cubes, found.designs) == (True, 4, 12, ())
     assert synthesize(TWO, 12, 21, Deadline(), log=log) == whole and whole.check() == "holds"
+
+
+def test_batches_with_too_many_children_are_halved(monkeypatch):
+    monkeypatch.setattr(tree, "_WIDE", 2)
+    whole = classify(TWO, 20, 12).designs
+    monkeypatch.setattr(tree, "_FIRST_ROOM", 1024)
+    monkeypatch.setattr(tree, "_MOST_CELLS", 1024 * 21)
+    with mock.patch.object(np, "array_split", wraps=np.array_split) as halving:
+        assert classify(TWO, 20, 12).designs == whole
+        assert synthesize(TWO, 12, 21, Deadline(30)).check() == "holds"
+    assert halving.called
 
 
 def test_another_file_is_not_taken_for_a_checkpoint(tmp_path):
