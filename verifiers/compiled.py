@@ -11,9 +11,10 @@ import numpy as np
 from numba.core import event, types
 from numba.extending import intrinsic
 
-from verifiers.linking import PartCompiler
+from verifiers.linking import KernelCompiler, PartCompiler
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNEL_OPTIONS = {**_OPTIONS, "nogil": True, "pipeline_class": KernelCompiler}
 PART_OPTIONS = {
     **_OPTIONS,
     "no_cpython_wrapper": True,
@@ -29,9 +30,9 @@ def kernel(function: Callable[..., Any]) -> Any:
     files call, delete their ``__pycache__``.
     """
     try:
-        compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+        compiled = numba.njit(function, cache=True, **_KERNEL_OPTIONS)
     except RuntimeError:  # numba found no writable cache
-        return numba.njit(function, nogil=True, **_OPTIONS)
+        return numba.njit(function, **_KERNEL_OPTIONS)
     _ignore_stale_index(compiled)
     return compiled
 

@@ -1,8 +1,9 @@
-"""Compiling a part of a kernel only as far as its callers need it.
+"""Leaving out the work of compiling that gains nothing, which about halves the time of a first run.
 
 numba optimises each function and makes machine code of it, then links it into each caller and does
-both again. A part that Python never calls needs neither of its own, and leaving them out about
-halves the time of a first run. If numba renames the two methods below, parts compile in full again.
+both again. A part that Python never calls needs neither of its own. Nor is it worth optimising the
+long wrapper that unpacks a kernel's arguments. If numba renames the methods below, it does all this
+work again.
 """
 
 from typing import Any
@@ -31,9 +32,28 @@ def _relink(module: Any, old: Linkage, new: Linkage) -> None:
             function.linkage = new
 
 
-class PartCompiler(Compiler):
-    """numba's ``pipeline_class`` for a function that only compiled code calls."""
+class _PlainlyWrapped(JITCodeLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if function.name.startswith("_ZN7cpython") and not function.is_declaration:
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+
+class KernelCompiler(Compiler):
+    """numba's ``pipeline_class`` for a function that Python calls."""
+
+    library_class = _PlainlyWrapped
 
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
+        library.enable_object_caching()
+        self.state.library = library
         return super().compile_extra(function)
+
+
+class PartCompiler(KernelCompiler):
+    """The same for a function that only compiled code calls."""
+
+    library_class = _LinkedOnly
