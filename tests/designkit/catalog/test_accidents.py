@@ -75,7 +75,7 @@ def test_a_full_disk_leaves_the_old_entry(own_catalog):
 
 
 def test_a_killed_search_resumes_to_the_same_design(tmp_path):
-    options = {"m": 14, "method": "orbits", "from_scratch": True, "jobs": 1, "time_limit": None}
+    options = {"m": 16, "method": "orbits", "from_scratch": True, "jobs": 1, "time_limit": None}
     whole, path, trials = (
         dk.search(TWO, rounds=2, **options),
         tmp_path / "state.json",
