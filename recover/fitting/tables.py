@@ -67,9 +67,19 @@ def _is_a_row(header: Sequence[str]) -> bool:
 
 
 def _is_logical(table: Table, place: int) -> bool:
-    return table.body[0][place].casefold() in _LOGICAL and all(
-        cell.casefold() in _LOGICAL or cell.casefold() in _MISSING for cell in table.values(place)
-    )
+    """Most cells decide, so that a stray word is refused. Two rows rule out most columns."""
+    if not any(row[place].casefold() in _LOGICAL for row in table.body[:2]):
+        return False
+    return 2 * sum(cell.casefold() in _LOGICAL for cell in table.column(place)) > len(table.body)
+
+
+def _logical(table: Table, place: int) -> list[bool]:
+    cells = table.column(place)
+    for line, cell in zip(table.lines, cells, strict=True):
+        if cell.casefold() not in _LOGICAL:
+            name = table.header[place]
+            raise InputError(f"line {line}, column {name!r} has {cell!r}, not TRUE or FALSE")
+    return [cell.casefold() == "true" for cell in cells]
 
 
 def _design(table: Table, places: list[int]) -> np.ndarray:
@@ -78,7 +88,7 @@ def _design(table: Table, places: list[int]) -> np.ndarray:
         return _numbers(table, places)
     _refuse_missing(table, logical)
     X, is_logical = np.empty((len(table.body), len(places))), np.isin(places, logical)
-    X[:, is_logical] = np.transpose([np.char.lower(table.column(at)) == "true" for at in logical])
+    X[:, is_logical] = np.transpose([_logical(table, place) for place in logical])
     if others := [place for place in places if place not in logical]:
         X[:, ~is_logical] = _numbers(table, others)
     return X

@@ -77,10 +77,7 @@ class SequentialLearner:
 
     def learn(self, rounds: int | None) -> Values:
         """Raises ``OutOfTime`` only if there is nothing to report yet."""
-        try:
-            self.start = self._estimate() if len(self.y) else self._blind_estimate()
-        except InputError:  # such as answers of one sign only
-            raise Unanswered("the answers are too few to show the values") from None
+        self.start = self._estimate() if len(self.y) else self._blind_estimate()
         self.draws = self.learner.first_draws(self.X, self.y, self.start)
         try:
             note = self._refine(rounds)
@@ -249,15 +246,18 @@ class SequentialLearner:
         model, learner = self.problem.model, self.learner
         scale = max(1.0, 30 * model.sigma) if isinstance(model, MLR) and model.sigma else 1.0
         self._ask(learner.random_queries(learner.blind_count(), scale))
-        fit = fit_mixture(
-            self.X,
-            self.y,
-            kind="regression" if self.is_regression else "classification",
-            supports=[np.flatnonzero(own).tolist() for own in self.members],
-            outliers=True,
-            effort=3,
-            seed=learner.random,
-        )
+        try:
+            fit = fit_mixture(
+                self.X,
+                self.y,
+                kind="regression" if self.is_regression else "classification",
+                supports=[np.flatnonzero(own).tolist() for own in self.members],
+                outliers=True,
+                effort=3,
+                seed=learner.random,
+            )
+        except InputError:  # such as answers of one sign only
+            raise Unanswered("the answers are too few to show the values") from None
         noise = fit.sigma if self.is_regression else np.full(fit.components, 0.1)
         return Parameters(fit.coef, fit.intercept, fit.weights, noise, outliers=fit.outliers)
 

@@ -60,6 +60,8 @@ def test_two_values_are_classes(cli, table):
         ("x,y\n1,2\n,3\n4,5", "", "line 3: the value of 'x' is missing"),
         ("x,y\n1,2\n3,NA\n4,5", "", "line 3: the value of 'y' is missing"),
         ("x,y\n1,2\nhigh,3\n4,5", "", "line 3, column 'x' has 'high'"),
+        ("x,y\nmaybe,2\nTRUE,3\nfalse,5", "", "line 2, column 'x' has 'maybe'"),
+        ("x,y\nNA,2\nTRUE,3\nfalse,5", "", "line 2: the value of 'x' is missing"),
         ("x,y\n1,2\n2,3\n4,5", "--kind classification", "two values, not 3"),
         ("x,y\n1,2\n2,3\n4,5", "--column y", "both the target"),
         ("x,y\n1,2\n2,3\n4,5", "--ignore x", "no column holds numbers"),

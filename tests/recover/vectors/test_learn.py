@@ -149,6 +149,12 @@ def test_doubtful_supports_give_no_confident_vectors(stages):
         assert found.status == "uncertain" and "supports are uncertain" in found.note
 
 
+def test_malformed_answers_for_the_values_are_refused_and_one_sign_is_uncertain():
+    with pytest.raises(dk.InputError):
+        learn(FAMILIES["alone"], lambda batch: np.ones(batch.shape[0] + 1))
+    assert "too few" in learn(FAMILIES["alone"], lambda batch: np.ones(batch.shape[0])).note
+
+
 def test_limits():
     oracle = Oracle(vectors := FAMILIES["covered"])
     with pytest.raises(dk.InputError, match="queries"):
